@@ -1,0 +1,28 @@
+"""Writes a bundle's manifest."""
+
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import yaml
+
+from mistream.bundle import FORMAT, MANIFEST, GraphFiles, Manifest, file_hash
+
+GRAPHS = {
+    "encoder": GraphFiles("encoder.int8.onnx", cuda="encoder.float.onnx"),
+    "tagger": GraphFiles("tagger.onnx"),
+    "empathy": GraphFiles("empathy.onnx"),
+    "humor": GraphFiles("humor.onnx"),
+}
+TOKENIZER = "tokenizer.json"
+_TERMS = (
+    "Non-commercial use only (CC BY-NC-SA 3.0): the weights inherit the terms of Switchboard's dialog acts and of "
+    "Welivita and Pu's sentences. The other corpora state no terms."
+)
+
+
+def write_manifest(folder: Path, name: str, trained_on: list[str], analyzers: dict[str, Any]) -> None:
+    files = {path.name: file_hash(path) for path in sorted(folder.iterdir()) if path.name != MANIFEST}
+    manifest = Manifest(FORMAT, name, _TERMS, trained_on, GRAPHS, analyzers, files)
+    text = yaml.safe_dump(msgspec.to_builtins(manifest), sort_keys=False, default_flow_style=None, width=116)
+    (folder / MANIFEST).write_text(text, encoding="utf-8")

@@ -1,0 +1,22 @@
+"""Shared-laughter labels (Ramakrishna et al. 2018) for any transcript with laughter marks."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from mistream_export.corpora.conversation import LabelledTurn
+
+REACH = 4  # utterances before or after
+
+
+def label_humor(turns: Sequence[LabelledTurn]) -> tuple[LabelledTurn, ...]:
+    """Marks laughs that the other speaker shares, then drops wordless turns, whose labels go to the last worded one."""
+    kept: list[LabelledTurn] = []
+    for index, turn in enumerate(turns):
+        near = turns[max(0, index - REACH) : index + REACH + 1]
+        shared = turn.laughs and any(other.laughs and other.role != turn.role for other in near)
+        if re.search(r"\w", turn.text):
+            kept.append(replace(turn, humorous=shared))
+        elif kept and turn.laughs:
+            kept[-1] = replace(kept[-1], laughs=True, humorous=kept[-1].humorous or shared)
+    return tuple(kept)

@@ -1,0 +1,1 @@
+"""Scores a bundle, or a baseline, against labels that people made."""

@@ -1,0 +1,1 @@
+"""Turns the trained networks into ONNX graphs."""

@@ -1,0 +1,137 @@
+"""Writes the encoder as two graphs over one file of 8-bit weights: static int8 for the CPU, float for CUDA.
+
+The graphs are built node by node because no exporter gives this fusion: at a dozen
+tokens a turn the cost of a node rivals that of its arithmetic.
+"""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnx
+import torch
+from numpy.typing import ArrayLike
+from onnx import TensorProto, helper, numpy_helper
+from torch import Tensor, nn
+
+from mistream_export.networks.encoder import ClippedLinear, Encoder, Layer
+
+WEIGHTS = "encoder.weights"
+_CONTRIB = {"MatMulIntegerToFloat", "MultiHeadAttention", "BiasGelu"}
+_LINEAR_PEAK = 63  # Seven bits: with eight, uint8 × int8 sums saturate on AVX2 without VNNI.
+_WORD_PEAK = 127
+_PAGE = 4096
+
+
+def _quantize(matrix: Tensor, peak: int) -> tuple[Tensor, Tensor]:
+    scales = matrix.detach().abs().amax(1, keepdim=True).clamp(min=1e-8) / peak
+    return (matrix.detach() / scales).round().to(torch.int8), scales
+
+
+@torch.no_grad()
+def round_weights(encoder: Encoder) -> None:
+    """Gives the torch encoder the very weights that its graphs will hold."""
+    linear = [(module.weight, _LINEAR_PEAK) for module in encoder.modules() if isinstance(module, ClippedLinear)]
+    for matrix, peak in [(encoder.words, _WORD_PEAK), *linear]:
+        matrix.copy_(torch.mul(*_quantize(matrix, peak)))
+
+
+class _Graph:
+    def __init__(self, quantized: bool, stored: dict[bytes, int]) -> None:
+        self.quantized = quantized
+        self.stored = stored  # a weight's bytes → its offset in the file that both graphs share
+        self.nodes: list[onnx.NodeProto] = []
+        self.constants: list[TensorProto] = []
+
+    def constant(self, value: Tensor | ArrayLike) -> str:
+        array = value.detach().numpy() if isinstance(value, Tensor) else np.asarray(value)
+        tensor = numpy_helper.from_array(array, f"constant{len(self.constants)}")
+        if len(data := tensor.raw_data) > 2 * _PAGE:
+            end = sum(-(-len(other) // _PAGE) * _PAGE for other in self.stored)
+            onnx.external_data_helper.set_external_data(tensor, WEIGHTS, self.stored.setdefault(data, end), len(data))
+            tensor.ClearField("raw_data")
+        self.constants.append(tensor)
+        return tensor.name
+
+    def node(self, kind: str, *inputs: str | Tensor | ArrayLike, name: str = "", **attributes: Any) -> str:
+        name = name or f"{kind}{len(self.nodes)}"
+        names = [value if isinstance(value, str) else self.constant(value) for value in inputs]
+        domain = "com.microsoft" if kind in _CONTRIB else ""
+        self.nodes.append(helper.make_node(kind, names, [name], name, domain=domain, **attributes))
+        return name
+
+    def linear(self, inputs: str, layer: ClippedLinear, *parts: slice, bias: bool = True) -> list[str]:
+        """The layer's output, or these parts of it."""
+        low, high = layer.limits.tolist()
+        step = np.float32((high - low) / 255)
+        zero = np.uint8(round(-low / step))
+        if layer.smooth:
+            inputs = self.node("Mul", inputs, layer.shrink)
+        if self.quantized:
+            inputs = self.node("QuantizeLinear", inputs, step, zero)
+        else:
+            inputs = self.node("Clip", inputs, np.float32(low), np.float32(high))
+        outputs = []
+        for part in parts or [slice(None)]:
+            integers, scales = _quantize(layer.weight[part], _LINEAR_PEAK)
+            added = [layer.bias[part]] if bias else []
+            if self.quantized:
+                output = self.node("MatMulIntegerToFloat", inputs, integers.T, step, scales[:, 0], zero, "", *added)
+            else:  # onnxruntime folds the cast and the product into a float matrix at load.
+                matrix = self.node("Mul", self.node("Cast", integers.T, to=TensorProto.FLOAT), scales.T)
+                output = self.node("MatMul", inputs, matrix)
+                output = self.node("Add", output, *added) if added else output
+            outputs.append(output)
+        return outputs
+
+    def norm(self, inputs: str, skip: str, norm: nn.LayerNorm) -> str:
+        # Sum, not Add: onnxruntime would fuse that into SkipLayerNormalization, whose CPU kernel is far slower.
+        return self.node("LayerNormalization", self.node("Sum", inputs, skip), norm.weight, norm.bias, epsilon=norm.eps)
+
+    def layer(self, hidden: str, layer: Layer) -> str:
+        size = len(layer.mix.bias)
+        thirds = [slice(start, start + size) for start in range(0, 3 * size, size)]
+        attended = self.node(
+            "MultiHeadAttention", *self.linear(hidden, layer.query_key_value, *thirds), num_heads=layer.heads
+        )
+        hidden = self.norm(*self.linear(attended, layer.mix), hidden, layer.mix_norm)
+        expanded = self.node("BiasGelu", *self.linear(hidden, layer.expand, bias=False), layer.expand.bias)
+        return self.norm(*self.linear(expanded, layer.contract), hidden, layer.contract_norm)
+
+
+def _model(encoder: Encoder, graph: _Graph) -> onnx.ModelProto:
+    node = graph.node
+    ids = node("Pad", node("Pad", "ids", [0, 1, 0, 0], encoder.opener), [0, 0, 0, 1], encoder.closer)
+    integers, scales = _quantize(encoder.words, _WORD_PEAK)
+    words = node("Cast", node("Gather", integers, ids), to=TensorProto.FLOAT)
+    by_role = node("Gather", encoder.positions + encoder.roles[:, None], "client")
+    added = node("Slice", by_role, [0], node("Shape", ids, start=1), [1])
+    hidden = graph.norm(node("Mul", words, node("Gather", scales, ids)), added, encoder.norm)
+    for layer in encoder.layers:
+        assert isinstance(layer, Layer)
+        hidden = graph.layer(hidden, layer)
+    weighted = node("Mul", words, node("Gather", scales * encoder.rarity[:, None], ids))
+    node(
+        "Slice", node("Concat", *graph.linear(hidden, encoder.output), weighted, axis=2), [1], [-1], [1], name="tokens"
+    )
+    inputs = [
+        helper.make_tensor_value_info("ids", TensorProto.INT64, ["turns", "tokens"]),
+        helper.make_tensor_value_info("client", TensorProto.INT64, ["turns"]),
+    ]
+    width = len(encoder.output.bias) + encoder.words.shape[1]
+    outputs = [helper.make_tensor_value_info("tokens", TensorProto.FLOAT, ["turns", "tokens", width])]
+    return helper.make_model(
+        helper.make_graph(graph.nodes, "encoder", inputs, outputs, graph.constants),
+        opset_imports=[helper.make_opsetid("", 18), helper.make_opsetid("com.microsoft", 1)],
+        ir_version=10,
+    )
+
+
+def write_encoder(encoder: Encoder, quantized_path: Path, float_path: Path) -> None:
+    stored: dict[bytes, int] = {}
+    for path in (quantized_path, float_path):
+        path.write_bytes(_model(encoder, _Graph(path == quantized_path, stored)).SerializeToString())
+    with quantized_path.with_name(WEIGHTS).open("wb") as file:
+        for data, offset in stored.items():
+            file.seek(offset)
+            file.write(data)

@@ -1,0 +1,139 @@
+"""A cut-down BERT that gives each token of a turn a vector and the logit that an utterance starts there."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+from transformers import AutoModel, AutoTokenizer
+
+from mistream_export.recipe import EncoderRecipe
+from mistream_plugins.segmentation import pieces
+
+
+class ClippedLinear(nn.Module):
+    """A linear layer whose input is clipped to a fixed range, so that static 8-bit quantization costs it little.
+
+    BERT has a few channels ten times as wide as the rest. `shrink` narrows them and the weights make up for it,
+    as in SmoothQuant (Xiao et al. 2023).
+    """
+
+    limits: Tensor
+    shrink: Tensor
+
+    def __init__(self, *sources: nn.Linear, smooth: bool = False) -> None:
+        super().__init__()
+        self.smooth = smooth
+        self.clips = True
+        self.weight = nn.Parameter(torch.cat([source.weight.detach() for source in sources]))
+        self.bias = nn.Parameter(torch.cat([source.bias.detach() for source in sources]))
+        self.register_buffer("limits", torch.zeros(2))
+        self.register_buffer("shrink", torch.ones(self.weight.shape[1]))
+
+    @torch.no_grad()
+    def _calibrate(self, inputs: Tensor) -> None:
+        if self.smooth:
+            peaks = inputs.abs().amax(0)
+            self.shrink.copy_((1.5 * peaks.median() / peaks).clamp(max=1))
+            self.weight /= self.shrink
+        values = (inputs * self.shrink).flatten().sort().values
+        tail = len(values) // 20_000
+        self.limits.copy_(torch.stack([values[tail].clamp(max=0), values[-1 - tail]]))
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        if not self.clips:
+            return functional.linear(inputs, self.weight, self.bias)
+        if not self.limits.any():  # The first batch sets the range; training then fits the weights to it.
+            self._calibrate(inputs.flatten(0, 1).float())
+        clipped = functional.hardtanh(inputs * self.shrink if self.smooth else inputs, *self.limits.tolist())
+        return functional.linear(clipped, self.weight, self.bias)
+
+
+class Layer(nn.Module):
+    def __init__(self, source: Any, dropout: float) -> None:
+        super().__init__()
+        attention = source.attention.self
+        self.heads: int = attention.num_attention_heads
+        self.query_key_value = ClippedLinear(attention.query, attention.key, attention.value, smooth=True)
+        self.mix = ClippedLinear(source.attention.output.dense)
+        self.mix_norm: nn.LayerNorm = source.attention.output.LayerNorm
+        self.expand = ClippedLinear(source.intermediate.dense, smooth=True)
+        self.contract = ClippedLinear(source.output.dense)
+        self.contract_norm: nn.LayerNorm = source.output.LayerNorm
+        self.dropout = nn.Dropout(dropout)
+
+    def forward(self, hidden: Tensor, mask: Tensor) -> Tensor:
+        query, key, value = self.query_key_value(hidden).unflatten(2, (3, self.heads, -1)).permute(2, 0, 3, 1, 4)
+        attended = functional.scaled_dot_product_attention(query, key, value, mask).transpose(1, 2).flatten(2)
+        hidden = self.mix_norm(hidden + self.dropout(self.mix(attended)))
+        expanded = functional.gelu(self.expand(hidden))
+        hidden = self.contract_norm(hidden + self.dropout(self.contract(expanded)))
+        return hidden
+
+
+class Encoder(nn.Module):
+    """A token's output is its boundary logit, `width` learnt features, and its weighted word vector.
+
+    The word vectors stay as pre-trained and carry no context: the tagger compares them between turns.
+    """
+
+    words: Tensor
+    rarity: Tensor
+
+    def __init__(self, recipe: EncoderRecipe) -> None:
+        super().__init__()
+        source = AutoModel.from_pretrained(recipe.pretrained)
+        tokenizer = AutoTokenizer.from_pretrained(recipe.pretrained)
+        self.recipe = recipe
+        self.opener: int = tokenizer.cls_token_id
+        self.closer: int = tokenizer.sep_token_id
+        embeddings = source.embeddings
+        words = embeddings.word_embeddings.weight.detach()
+        first = getattr(embeddings, "padding_idx", -1) + 1  # RoBERTa counts positions from after its padding index.
+        positions = embeddings.position_embeddings.weight[first : first + recipe.piece_tokens + 2].detach()
+        self.register_buffer("words", words - words.mean(0))
+        self.register_buffer("rarity", torch.ones(len(words)))
+        self.positions = nn.Parameter(positions + words.mean(0))
+        self.roles = nn.Parameter(embeddings.token_type_embeddings.weight[0].detach().repeat(2, 1))
+        self.norm: nn.LayerNorm = embeddings.LayerNorm
+        self.layers = nn.ModuleList(Layer(source.encoder.layer[index], recipe.dropout) for index in recipe.layers)
+        self.output = ClippedLinear(nn.Linear(words.shape[1], 1 + recipe.width), smooth=True)
+        for module in self.modules():
+            if isinstance(module, ClippedLinear):
+                module.clips = recipe.quantized
+
+    def forward(self, turns: Sequence[list[int]], clients: Sequence[bool]) -> Tensor:
+        """The outputs of all the turns' tokens, end to end. Pieces are packed into rows that hold no padding to speak of."""
+        size = self.recipe.piece_tokens + 2
+        parts = [
+            ([self.opener, *ids[read], self.closer], keep, client)
+            for ids, client in zip(turns, clients, strict=True)
+            for read, keep in pieces(len(ids), self.recipe.piece_tokens)
+        ]
+        rows: list[list[tuple[int, int, int, int]]] = []
+        kept = [range(0)] * len(parts)
+        for number in sorted(range(len(parts)), key=lambda number: -len(parts[number][0])):
+            ids, keep, client = parts[number]
+            row = next((index for index, row in enumerate(rows) if len(row) + len(ids) <= size), len(rows))
+            if row == len(rows):
+                rows.append([])
+            first = row * size + len(rows[row]) + 1
+            kept[number] = range(first + keep.start, first + keep.stop)
+            rows[row] += [(token, position, client, number) for position, token in enumerate(ids)]
+        device = self.words.device
+        packed = torch.tensor([row + [(0, 0, 0, -1)] * (size - len(row)) for row in rows], device=device)
+        tokens, positions, roles, owners = packed.unbind(2)
+        mask = owners[:, None, :, None] == owners[:, None, None, :]
+        added = functional.embedding(positions, self.positions) + functional.embedding(roles, self.roles)
+        hidden = self.norm(self.words[tokens] + added)
+        with torch.autocast(
+            device.type, torch.bfloat16, enabled=self.training or torch.is_autocast_enabled(device.type)
+        ):
+            for layer in self.layers:
+                hidden = layer(hidden, mask)
+            outputs = self.output(hidden)
+        wanted = torch.tensor([index for indices in kept for index in indices], device=device)
+        tokens = tokens.flatten()[wanted]
+        learnt = outputs.flatten(0, 1).index_select(0, wanted).float()
+        return torch.cat([learnt, self.words[tokens] * self.rarity[tokens, None]], dim=1)

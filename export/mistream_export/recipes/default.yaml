@@ -1,0 +1,27 @@
+# The shipped model. recipe.py explains the fields and holds their defaults.
+name: default
+seed: 0
+encoder:
+  pretrained: sentence-transformers/all-MiniLM-L6-v2
+  layers: [0, 1, 2]
+training:
+  steps: 3000
+  lanes: 12
+  turns: 6
+  corpus_weights: &weights {annomi: 1.5, automisc: 1.5, mibot: 0.4, welivita: 0.5, written: 0.8}
+teachers:
+  - name: teacher-roberta
+    encoder:
+      pretrained: FacebookAI/roberta-base
+      layers: [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11]
+      quantized: false
+    training:
+      steps: 1200
+      lanes: 10
+      turns: 4
+      laughter_windows: 0
+      learning_rate: 4.0e-5
+      caption_rate: 0.05
+      word_dropout: 0
+      checkpoint_every: 100
+      corpus_weights: *weights

@@ -1,0 +1,1 @@
+"""The subcommands. Each module holds a click command of its own name."""

@@ -1,0 +1,67 @@
+"""The engine's settings, from YAML and from keywords, with their types checked."""
+
+from os import PathLike
+from pathlib import Path
+from typing import Annotated, Any, Literal, TypeVar
+
+import msgspec
+import yaml
+
+from mistream.errors import UsageError
+
+Device = Literal["auto", "cpu", "cuda"]
+Settings = TypeVar("Settings")
+
+
+class Config(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    model: str = "default"
+    device: Device = "auto"
+    threads: Annotated[int, msgspec.Meta(ge=1, le=256)] | None = None
+    enable: tuple[str, ...] = ()
+    disable: tuple[str, ...] = ()
+    counselor: tuple[str, ...] = ()
+    client: tuple[str, ...] = ()
+    max_sessions: Annotated[int, msgspec.Meta(ge=1)] = 100_000
+    options: dict[str, dict[str, Any]] = {}  # by analyzer
+
+
+def checked(values: object, kind: type[Settings], source: object) -> Settings:
+    try:
+        return msgspec.convert(values, kind)
+    except msgspec.ValidationError as error:
+        raise UsageError(f"{source}: {error}") from None
+
+
+def read_yaml(path: Path) -> Any:
+    try:
+        with path.open("rb") as file:
+            return yaml.safe_load(file) or {}
+    except OSError as error:
+        raise UsageError(f"{path}: {error.strerror}") from None
+    except (yaml.YAMLError, ValueError, RecursionError) as error:
+        raise UsageError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from None
+
+
+def _config(values: object, source: object) -> Config:
+    if isinstance(values, dict):  # One name needs no list around it, and a key with nothing after it is not set.
+        lists = {"enable", "disable", "counselor", "client"}
+        values = {
+            key: [value] if key in lists and isinstance(value, str) else value
+            for key, value in values.items()
+            if value is not None
+        }
+    return checked(values, Config, source)
+
+
+def load_config(source: Config | str | PathLike[str] | None = None, **overrides: object) -> Config:
+    """The settings of `source`, a YAML file or a `Config`, with those overrides that are not None in their place."""
+    if source is None or isinstance(source, Config):
+        config = source or Config()
+    else:
+        config = _config(read_yaml(Path(source)), source)
+    given = {
+        key: str(value) if isinstance(value, PathLike) else value
+        for key, value in overrides.items()
+        if value is not None
+    }
+    return _config(msgspec.structs.asdict(config) | given, "settings")

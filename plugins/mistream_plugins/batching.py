@@ -1,0 +1,15 @@
+"""Batches rows of equal size. Nothing is ever padded, so no row's result can depend on its neighbours."""
+
+from collections.abc import Iterator, Sequence
+
+
+def same_size(sizes: Sequence[int], budget: int) -> Iterator[list[int]]:
+    """The places of equal, non-zero sizes, in groups whose total stays near `budget`."""
+    groups: dict[int, list[int]] = {}
+    for place, size in enumerate(sizes):
+        if size:
+            groups.setdefault(size, []).append(place)
+    for size, places in groups.items():
+        step = budget // size + 1
+        for start in range(0, len(places), step):
+            yield places[start : start + step]

@@ -1,0 +1,95 @@
+"""The shared encoder: reads each turn once, and cuts it into utterances with a vector each."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from tokenizers import Encoding, Tokenizer
+
+from mistream import AnalyzerSpec, Context, Result, Row, hookimpl
+from mistream_plugins.batching import same_size
+from mistream_plugins.marks import blank_marks
+from mistream_plugins.segmentation import pieces, utterance_starts
+
+_BATCH_TOKENS = 256  # Larger batches fall out of the CPU's cache.
+_WORD = re.compile(r"[^\W_]")
+
+
+@dataclass(frozen=True)
+class Settings:
+    graph: str
+    tokenizer: str
+    piece_tokens: int
+
+
+@dataclass(slots=True)
+class Encoded:
+    """A turn's utterances. A turn without words has none."""
+
+    spans: list[tuple[int, int]]  # characters of the turn's text
+    sums: NDArray[np.float32]  # a row for each utterance: its number of tokens, then the sum of their vectors
+
+    @property
+    def vector(self) -> NDArray[np.float32]:
+        """The mean vector of the turn's tokens."""
+        total: NDArray[np.float32] = self.sums.sum(0)
+        return total[1:] / total[:1].clip(min=1)
+
+
+def _utterances(encoding: Encoding, tokens: NDArray[np.float32]) -> Encoded:
+    starts = utterance_starts(tokens[:, 0])
+    tokens[:, 0] = 1
+    sums = np.empty((len(starts), tokens.shape[1]), np.float32)
+    spans = []
+    for row, start, stop in zip(sums, starts, [*starts[1:], len(tokens)], strict=True):
+        np.add.reduce(tokens[start:stop], out=row)
+        spans.append((encoding.token_to_chars(start)[0], encoding.token_to_chars(stop - 1)[1]))
+    return Encoded(spans, sums)
+
+
+class Encoder:
+    def __init__(self, context: Context) -> None:
+        settings = context.bundle.settings("encoder", Settings)
+        self._piece_tokens = settings.piece_tokens
+        self._tokenizer = Tokenizer.from_file(str(context.bundle.file(settings.tokenizer)))
+        self._graph = context.bundle.graph(settings.graph, context.runtime)
+        (tokens,) = self._graph.run({name: self._graph.zeros(name) for name in ("ids", "client")})
+        self._wordless = Encoded([], tokens[0, :0])
+
+    def initial_state(self) -> None:
+        return None
+
+    def _tokenize(self, text: str) -> Encoding:
+        text = blank_marks(text)
+        return self._tokenizer.encode(text if _WORD.search(text) else "", add_special_tokens=False)
+
+    def step(self, rows: Sequence[Row]) -> list[Result]:
+        encodings = [self._tokenize(row.turn.text) for row in rows]
+        parts = [
+            (number, ids[read], keep, read.start + keep.start)
+            for number, ids in enumerate(encoding.ids for encoding in encodings)
+            for read, keep in pieces(len(ids), self._piece_tokens)
+        ]
+        results = [Result(shared=self._wordless)] * len(rows)
+        unfinished: dict[int, dict[int, NDArray[np.float32]]] = {}
+        missing = [len(encoding) for encoding in encodings]
+        for batch in same_size([len(part[1]) for part in parts], _BATCH_TOKENS):
+            ids = np.array([parts[place][1] for place in batch], np.int64)
+            client = np.array([rows[parts[place][0]].turn.role != "counselor" for place in batch], np.int64)
+            (outputs,) = self._graph.run({"ids": ids, "client": client})
+            for place, tokens in zip(batch, outputs, strict=True):
+                number, _, keep, first = parts[place]
+                unfinished.setdefault(number, {})[first] = tokens[keep]
+                missing[number] -= keep.stop - keep.start
+                if not missing[number]:
+                    done = unfinished.pop(number)
+                    tokens = np.concatenate([done[first] for first in sorted(done)]) if len(done) > 1 else tokens
+                    results[number] = Result(shared=_utterances(encodings[number], tokens))
+        return results
+
+
+@hookimpl
+def mistream_analyzers() -> list[AnalyzerSpec]:
+    return [AnalyzerSpec("encoder", Encoder, default=False)]
