@@ -109,7 +109,11 @@ def counted_codes(event: Mapping[str, Any]) -> list[str]:
     return model_codes(event["results"]["misc"]) if "misc" in event["results"] else []
 
 
-def miti_codes(codes: Iterable[str], so_far: Iterable[str] = ()) -> set[str]:
-    """A volley's MITI codes, once these canonical codes join it: each once, and one reflection, complex winning."""
-    earned = {MITI_OF[code] for code in codes if code in MITI_OF}.union(so_far)
+def miti_codes(codes: Sequence[str], so_far: Iterable[str] = ()) -> set[str]:
+    """A volley's MITI codes, once a turn's canonical codes join it: each once, and one reflection, complex winning."""
+    earned = {MITI_OF[code] for code in codes if code in MITI_OF}
+    # To MISC, asking permission is a question. To MITI it is Seeking Collaboration instead.
+    if "SEEK" in earned and "Q" not in codes and codes.count("QUO") + codes.count("QUC") <= codes.count("SEEK"):
+        earned.discard("Q")
+    earned.update(so_far)
     return earned - {"SR"} if "CR" in earned else earned
