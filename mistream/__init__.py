@@ -9,7 +9,9 @@ if TYPE_CHECKING:
     from mistream.config import Config
     from mistream.contract import Analyzer, AnalyzerSpec, Context, End, Problem, Result, Row, Turn, hookimpl, per_turn
     from mistream.engine import Engine
-    from mistream.reading import read
+    from mistream.reading.contract import Feed, Pause, Reader, RoleModel, Segment, Skipped, Source
+    from mistream.reading.joining import join_turns
+    from mistream.reading.transcripts import read
 
 __all__ = [
     "Analyzer",
@@ -18,18 +20,32 @@ __all__ = [
     "Context",
     "End",
     "Engine",
+    "Feed",
     "InputError",
     "MistreamError",
+    "Pause",
     "Problem",
+    "Reader",
     "Result",
+    "RoleModel",
     "Row",
+    "Segment",
+    "Skipped",
+    "Source",
     "Turn",
     "UsageError",
     "hookimpl",
+    "join_turns",
     "per_turn",
     "read",
 ]
-_MODULES = {"Config": "config", "Engine": "engine", "read": "reading"}
+_MODULES = {
+    "Config": "config",
+    "Engine": "engine",
+    "join_turns": "reading.joining",
+    "read": "reading.transcripts",
+    **dict.fromkeys(["Feed", "Pause", "Reader", "RoleModel", "Segment", "Skipped", "Source"], "reading.contract"),
+}
 
 
 def __getattr__(name: str) -> object:

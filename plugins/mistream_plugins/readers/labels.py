@@ -1,0 +1,104 @@
+"""Tells a speaker's label from speech that only has a colon in it."""
+
+import re
+from collections.abc import Collection, Iterable
+
+from mistream.roles import LONE_LETTERS, label_key, role_word
+
+_GENERIC = re.compile(r"(?:speaker|spk|voice|person|unknown(?: speaker)?|s)[ _-]?(?:\d+|[a-z])?|user|assistant")
+_ASIDE = re.compile(r" ?\([^()]{0,40}\)")
+_NAME = re.compile(r"\w[\w .,'’&@+/|#-]{0,59}")
+_WORD = re.compile(r"[^\W\d_][\w'’]*")
+_PARTICLES = frozenset(re.findall(r"\w+", "al bin da de del della den der di du el la le van von y iphone ipad"))
+_NO_NAMES = frozenset(
+    re.findall(
+        r"[\w']+",
+        """about actually again also and another answer anyway basically because besides both bottom but bye cons even
+        example finally first for frankly goodbye great hello here here's hey hi honestly how i'd i'll i'm i've if
+        imagine is it it's just last lastly let's like listen literally look maybe mean mostly my next no now obviously
+        oh ok okay one option or personally plus point problem pros question quote reason reasons really remember right
+        rule said second see seriously step sure tell thank thanks that that's the then there they thing things think
+        third this three tip today tomorrow translation truth two um wait warning we well what what's when why yeah yes
+        yesterday you your morning mornings evening evenings night nights weekdays weekend weekends monday tuesday
+        wednesday thursday friday saturday sunday mondays fridays saturdays sundays""",
+    )
+)
+_FIELDS = frozenset(
+    re.findall(
+        r"\w+",
+        """age attendees audio author behavior behaviour by case code coder context date description disclaimer duration
+        file filename goal id key keywords kind language legend length location meeting name note notes number
+        participants place present project recorded recording session setting site source speakers study subject summary
+        target time title topic transcriber transcript version""",
+    )
+)
+
+
+def tidy(text: str) -> str:
+    return " ".join(text.split())
+
+
+def _words(label: str) -> list[str]:
+    return _WORD.findall(_ASIDE.sub("", label).replace("’", "'"))
+
+
+def could_be_label(label: str) -> bool:
+    return bool(_NAME.fullmatch(_ASIDE.sub("", label))) and len(_words(label)) <= 6
+
+
+def is_conventional(label: str) -> bool:
+    """A role word, or a label such as "Speaker 2"."""
+    key = label_key(_ASIDE.sub("", label))
+    return bool(role_word(key) or key in LONE_LETTERS or _GENERIC.fullmatch(key))
+
+
+def is_field(label: str) -> bool:
+    """The name of a field in a transcript's front matter, such as "Date" or "Participant ID"."""
+    return any(word.lower() in _FIELDS for word in _words(label))
+
+
+def _is_plain_speech(label: str) -> bool:
+    return any(word.lower() in _NO_NAMES for word in _words(label))
+
+
+def is_name(text: str) -> bool:
+    words = _words(text)
+    capitals = all(not word[0].islower() or word.lower() in _PARTICLES for word in words)
+    return bool(words) and capitals and could_be_label(text) and not _is_plain_speech(text)
+
+
+def find_speakers(candidates: Iterable[tuple[str, str]], named: Collection[str]) -> dict[str, str]:
+    """From what could be labels, each with the text after it, the speakers: their first spelling, by their key."""
+    found: dict[str, list[tuple[str, str]]] = {}
+    for label, text in candidates:
+        found.setdefault(label_key(label), []).append((label, text))
+    total = sum(map(len, found.values()))
+    # Where speech starts with a capital, a small letter after a colon shows that a sentence is going on.
+    cased = sum(text[:1].isupper() for uses in found.values() for _, text in uses) * 2 > total
+    speakers = {}
+    for key, uses in found.items():
+        label, often = uses[0][0], len(uses) >= max(2, total / 5)
+        opens_speech = not cased or any(not text[:1].islower() for _, text in uses)
+        if key in named or is_conventional(label):
+            accepted = True
+        elif is_field(label):
+            accepted = False
+        elif is_name(label):
+            accepted = opens_speech or often
+        elif _is_plain_speech(label):
+            accepted = often and opens_speech and len(uses) > 2
+        else:  # a name in small letters, a telephone number or an address
+            accepted = opens_speech and (len(uses) > 1 or (total <= 3 and label.islower() and " " not in label))
+        if accepted:
+            speakers[key] = tidy(label)
+    return speakers
+
+
+_COLON = re.compile(r"(?:[-–•>]{1,2} ?)?(?:\[([^\[\]]{1,60})\]|([^:\[\]]{1,100}?)) ?:(?!//|(?<=\d:)\d\d)\s*(.*)", re.S)
+
+
+def split_label(line: str) -> tuple[str, str] | None:
+    """What could be a label, and the text after it, in "Dana: text" or "[Dana]: text"."""
+    found = _COLON.fullmatch(line)
+    label = (found[1] or found[2]).strip() if found else ""
+    return (label, found[3]) if found and could_be_label(label) else None

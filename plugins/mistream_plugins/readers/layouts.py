@@ -1,0 +1,102 @@
+"""The ways in which a written transcript marks who speaks, and the choice of the one that a file uses."""
+
+import re
+from collections.abc import Callable, Collection, Sequence
+from typing import NamedTuple
+
+from mistream.roles import label_key
+from mistream_plugins.readers.clock import CLOCK
+from mistream_plugins.readers.labels import could_be_label, find_speakers, is_conventional, is_name, split_label
+
+
+class Opening(NamedTuple):
+    """The start of a turn. `clocks` holds its start and end, as far as they are written."""
+
+    label: str
+    text: str
+    clocks: str = ""
+
+
+STAMP = rf"[\[(]?{CLOCK}(?: ?(?:-{{1,2}}>?|–) ?{CLOCK})?[\])]?"
+_LEAD = re.compile(rf"(?:\d{{1,5}}(?:[.)]? |\t))?(?:({STAMP})(?:\t({STAMP}))?[\s:|–-]{{0,4}})?")
+_STAMPED_LABEL = re.compile(rf"([^:]{{1,100}}?)[\s–-]{{0,4}}({STAMP})\s?:(?!\d)\s*(.*)")
+_TEXT_STAMP = re.compile(rf"(?=[\[(])({STAMP})\s*")
+_HEADER = re.compile(rf"(?:#+ )?\[?([^:\[\]]{{1,100}}?)\]?:?[\s|•·–-]{{1,12}}({STAMP}):?")
+_TIME_FIRST = re.compile(rf"(?:#+ )?({STAMP})[\s|–-]{{1,12}}\[?([^:\[\]]{{1,100}}?)\]?:?")
+_SEPARATED = re.compile(rf"(?:\[([^\[\]]{{1,60}})\] |([^\t]{{1,60}}?)(?: ?\t| [–—-] |  ))\s*(?:({STAMP})\t)?(.*)")
+
+
+def _after_lead(line: str) -> tuple[str, str]:
+    lead = _LEAD.match(line)
+    return (line[lead.end() :], " ".join(lead.groups(""))) if lead else (line, "")
+
+
+def _colon(line: str) -> Opening | None:
+    """`Dana: text`, with a line number or a time before the name, or a time after it."""
+    line, clocks = _after_lead(line)
+    if (stamped := _STAMPED_LABEL.fullmatch(line)) and could_be_label(label := stamped[1].strip("[] ")):
+        return Opening(label, stamped[3], stamped[2])
+    if not (split := split_label(line.removeprefix("# "))):
+        return None
+    stamp = _TEXT_STAMP.match(split[1])
+    return Opening(split[0], split[1][stamp.end() :], stamp[1]) if stamp else Opening(*split, clocks)
+
+
+def _header(line: str) -> Opening | None:
+    """`Dana  0:03`, `[Dana] 14:02:03` or `0:03 - Dana`, above the text."""
+    if found := _HEADER.fullmatch(line):
+        label, clocks = found.groups()
+    elif found := _TIME_FIRST.fullmatch(line):
+        clocks, label = found.groups()
+    else:
+        return None
+    # Speech may end in a time too: "I left at 6:30". A header sets its time apart, or has a name before it.
+    apart = re.search(r"\s\s|\t|[\[(]", line)
+    return (
+        Opening(label, "", clocks) if could_be_label(label) and (apart or is_name(label) or label.istitle()) else None
+    )
+
+
+def _separated(line: str) -> Opening | None:
+    """`Dana<tab>text`, `Dana - text` or `[Dana] text`."""
+    line, clocks = _after_lead(line)
+    found = _SEPARATED.fullmatch(line)
+    label = (found[1] or found[2]).rstrip(":. ") if found else ""
+    return Opening(label, found[4], found[3] or clocks) if found and could_be_label(label) else None
+
+
+def _alone(line: str) -> Opening | None:
+    """`Dana` on a line of its own, above the text."""
+    label = line.removeprefix("# ").strip("[]")
+    return Opening(label, "") if is_conventional(label) or (is_name(label) and label[-1] not in ".,") else None
+
+
+def _openings(
+    layout: Callable[[str], Opening | None], lines: Sequence[str], named: Collection[str]
+) -> dict[int, Opening]:
+    found = {place: opening for place, line in enumerate(lines) if line and (opening := layout(line))}
+    speakers = find_speakers(((opening.label, opening.text) for opening in found.values()), named)
+    if layout is _header:  # The time vouches for the label.
+        speakers = {label_key(opening.label): opening.label for opening in found.values()} | speakers
+    return {
+        place: opening._replace(label=speaker)
+        for place, opening in found.items()
+        if (speaker := speakers.get(label_key(opening.label)))
+    }
+
+
+def find_openings(lines: Sequence[str], named: Collection[str]) -> dict[int, Opening]:
+    """The lines that start a turn, by their place, in the layout that most of them have."""
+    best: dict[int, Opening] = {}
+    enough = sum(map(bool, lines)) * 0.6
+    # The later layouts turn up in plain speech more easily, so they need a clear lead.
+    for layout, margin in ((_colon, 1), (_header, 1), (_separated, 2), (_alone, 2)):
+        if len(best) <= enough and len(found := _openings(layout, lines, named)) > margin * len(best):
+            best = found
+    # A label that is known from the layout may also be typed in another: `T<tab>text` among `T: text`.
+    speakers = {label_key(opening.label): opening.label for opening in best.values()}
+    for place, line in enumerate(lines):
+        opening = None if place in best or not line else _colon(line) or (_separated(line) if "\t" in line else None)
+        if opening and (speaker := speakers.get(label_key(opening.label))):
+            best[place] = opening._replace(label=speaker)
+    return dict(sorted(best.items()))

@@ -1,0 +1,128 @@
+"""Reads a transcript that is written like a play, and leaves out the titles, summaries and footers around it."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+
+from mistream import Skipped, Source, Turn, join_turns
+from mistream.contract import Record
+from mistream_plugins.marks import has_laughter
+from mistream_plugins.readers.captions import Line
+from mistream_plugins.readers.clock import CLOCK, seconds
+from mistream_plugins.readers.labels import is_conventional, is_field, is_name, split_label, tidy
+from mistream_plugins.readers.layouts import STAMP, Opening, find_openings
+
+_DAY = 86_400
+_CLOCKS = re.compile(CLOCK)
+_TIME_LINE = re.compile(rf"(?:# )?({STAMP}):?")
+_SPEECH_HEADING = re.compile(r"\W{0,8}(?:(?:full|meeting|session) )?(?:transcript(?:ion)?|dialogue)[\s:]*", re.I)
+_OTHER_HEADING = re.compile(
+    r"\W{0,8}(?:(?:ai|ai-generated|meeting|session|coder|coder's|suggested) )?(?:summary(?: keywords)?|overview|details"
+    r"|notes|action items|next steps|key (?:points|takeaways)|quick recap|attendees|participants|speakers)[\s:]*",
+    re.I,
+)
+_FOOTER = re.compile(
+    r"(?:meeting|transcription) ended after \d.{0,20}|this editable transcript was .*|transcribed by \S.{0,60}"
+    r"|[^.?!]{1,80} (?:started|stopped) transcription|[^.?!]{1,80} (?:joined|left) the meeting|page \d+(?: of \d+)?"
+    r"|\W{0,8}(?:end of (?:the )?(?:transcript|recording|session|interview|audio|tape|file)"
+    r"|(?:transcript|recording) ends)\W{0,8}|\W{0,8}(?-i:END)\W{0,8}|[-=_*~ ]{3,}",
+    re.I,
+)
+_DIRECTION = re.compile(r"\[[^\[\]]{1,200}\]|\((?:\w+ ){0,3}\w+\)")
+_IDENTIFIER = re.compile(r"[A-Z#]{1,8}[ _-]?\d[\w-]*")
+_SENTENCE_END = re.compile(r"[.?!…][\"'”’)\]]?$")
+
+
+def _speech_heading(lines: Sequence[str], openings: Mapping[int, Opening]) -> int:
+    """The place after a "Transcript" heading that ends a summary or a list of attendees, or else 0."""
+    in_notes = False
+    for place, line in enumerate(lines):
+        if in_notes and _SPEECH_HEADING.fullmatch(line):
+            return place + 1 if max(openings, default=0) > place else 0
+        in_notes = in_notes or bool(_OTHER_HEADING.fullmatch(line))
+    return 0
+
+
+def _first_turn(lines: Sequence[str], openings: Mapping[int, Opening]) -> int:
+    """The place of the first turn, past fields such as "Therapist: Dana Reyes" and "Clinic: North"."""
+    uses = Counter(opening.label for opening in openings.values())
+    regulars = sum(count > 1 for count in uses.values())
+    for place, (label, text, clocks) in openings.items():
+        if clocks.strip() or not text:
+            return place
+        a_value = (is_name(text) or _IDENTIFIER.fullmatch(text) or is_conventional(text)) and text[-1] not in ".?!,"
+        several_words = len(text.split()) > 1 or _IDENTIFIER.fullmatch(text) or is_conventional(text)
+        if uses[label] > 1 or regulars < 2:
+            is_front = a_value and (is_conventional(text) or (len(label) > 2 and is_conventional(label)))
+            is_front = is_front and (several_words or any(map(_is_field_line, lines[max(place - 2, 0) : place + 3])))
+        else:
+            is_front = a_value or not _SENTENCE_END.search(text)
+        if not is_front:
+            return place
+    return len(lines)
+
+
+def _is_field_line(line: str) -> bool:
+    return bool((split := split_label(line)) and is_field(split[0]))
+
+
+def _aside(line: str) -> str | None:
+    """What kind of thing an unlabelled line is, if it is not speech."""
+    if _FOOTER.fullmatch(line.removeprefix("# ")):
+        return "footer or notice"
+    if line.startswith("# ") or _SPEECH_HEADING.fullmatch(line):
+        return "heading"
+    return "transcriber's note" if _DIRECTION.fullmatch(line) and not has_laughter(line) else None
+
+
+def _pieces(lines: Sequence[Line], openings: Mapping[int, Opening], session: str) -> Iterator[Turn | Skipped]:
+    speaker, clocks, in_notes, fresh, left = None, "", False, False, len(openings)
+    latest = offset = 0.0
+    for place, (number, line) in enumerate(lines):
+        opening = openings.get(place)
+        # A few names under a closing "Action items" are who will do what. Many more are the dialogue going on.
+        if opening and in_notes and left > min(4, len(openings) - left):
+            in_notes = False
+        left -= bool(opening)
+        if not line:
+            continue
+        if in_notes or (not opening and not fresh and _OTHER_HEADING.fullmatch(line)):
+            in_notes = True
+            yield Skipped("line of a summary or notes")
+            continue
+        if opening:
+            speaker, line, clocks = opening.label, opening.text, opening.clocks.strip() or clocks
+        elif stamp := _TIME_LINE.fullmatch(line):
+            clocks = stamp[1]
+            continue
+        elif not (fresh and line[0] in "[(") and (kind := _aside(line)):
+            yield Skipped(kind)
+            continue
+        if fresh := not line:
+            continue
+        start, end, *_ = [*map(seconds, _CLOCKS.findall(re.sub(r"(?<=\d)-", " ", clocks))), None, None]
+        if start is not None:
+            offset += _DAY if latest - start > _DAY * 0.75 else 0  # A wall clock has passed midnight.
+            latest, start = start, start + offset
+        clocks = ""
+        yield Turn(tidy(line), speaker=speaker, session=session, start=start, end=end and end + offset, line=number)
+
+
+def read_script(lines: Sequence[Line], source: Source) -> list[Record | Skipped]:
+    """The turns among these lines, if there are any. A heading's line starts with "# "."""
+    lines = [(number, line.strip().strip("\ufeff\u200b\u200e").replace("\xa0", " ")) for number, line in lines]
+    texts = [line for _, line in lines]
+    openings = find_openings(texts, source.speakers)
+    heading = _speech_heading(texts, openings)
+    openings = {place: opening for place, opening in openings.items() if place >= heading}
+    first = begin = _first_turn(texts, openings)
+    above = next((place for place in range(first - 1, -1, -1) if texts[place]), None)
+    if above is not None and _TIME_LINE.fullmatch(texts[above]):
+        begin = above
+    openings = {place - begin: opening for place, opening in openings.items() if place >= first}
+    items = list(_pieces(lines[begin:], openings, source.session))
+    return [
+        *(Skipped("line of title, summary or front matter") for line in texts[:begin] if line),
+        *(item for item in items if isinstance(item, Skipped)),
+        *join_turns(item for item in items if isinstance(item, Turn)),
+    ]
