@@ -10,6 +10,7 @@ from mistream.reading.contract import RoleModel
 from mistream.reading.joining import UNKNOWN
 from mistream.roles import LONE_LETTERS, OPPOSITE, label_key, role_word
 
+NO_SPEAKERS = "names no speakers, and codes depend on who speaks; transcribe with speaker labels (diarization) on"
 _MINOR_SHARE = 0.1  # of the words: a speaker with less is a bystander, unless named
 _MOST_LISTED = 8
 _WORD = re.compile(r"[^\W_]+")
@@ -85,10 +86,7 @@ def cast(turns: list[Turn], named: Mapping[str, Role], model: RoleModel | None, 
     """The roles of one session's speakers. With `strict`, a stranger among known roles is given none."""
     labels = {speaker_key(turn): turn.speaker or turn.role or "" for turn in turns}
     if labels.keys() == {UNKNOWN}:
-        raise InputError(
-            "it does not say who is speaking, and codes depend on that; "
-            "transcribe it again with speaker labels (diarization) turned on"
-        )
+        raise InputError(f"it {NO_SPEAKERS}")
     flagged = _named(labels, named)
     roles = {key: role for key in labels if (role := _stated(key))}
     roles |= {speaker_key(turn): role for turn in turns if turn.role and (role := role_word(label_key(turn.role)))}

@@ -1,35 +1,138 @@
 """`mistream stream`."""
 
+import itertools
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from mistream.cli.options import engine_options, open_engine
+from mistream.errors import InputError
 
 if TYPE_CHECKING:
-    from mistream.contract import Event
+    from mistream.config import Config
+    from mistream.contract import Event, Record
     from mistream.engine import Engine
+    from mistream.reading.live import Retold
 
 _BLOCK_BYTES = 1 << 16
 
 
-def _events(engine: "Engine") -> Iterator[list["Event"]]:
-    from mistream.wire import decode_record, split_lines
+def _lines() -> Iterator[list[tuple[int, bytes]]]:
+    from mistream.wire import split_lines
 
     # A read gives whatever has arrived: one line of a live feed, or a batch of a piped file.
-    for lines in split_lines(iter(lambda: os.read(sys.stdin.fileno(), _BLOCK_BYTES), b"")):
-        yield engine.feed([decode_record(data, number) for number, data in lines])
-    for session in list(engine.sessions):
-        yield engine.end(session)
+    return split_lines(iter(lambda: os.read(sys.stdin.fileno(), _BLOCK_BYTES), b""))
+
+
+def _records(session: str) -> Iterator[list["Record"]]:
+    from mistream.reading.language import LanguageGate
+    from mistream.wire import decode_record
+
+    check = LanguageGate().check
+    for lines in _lines():
+        yield [check(decode_record(data, number, session)) for number, data in lines]
+
+
+def _other_format(name: str, session: str, idle: float, config: "Config") -> Iterable[list["Record | Retold"]]:
+    from mistream.cli.inputs import notify
+    from mistream.contract import Problem
+    from mistream.reading.live import LiveFeed
+    from mistream.reading.transcripts import Transcripts
+    from mistream.roles import named_roles
+
+    enable = {*config.enable} - {*config.disable}
+    files = Transcripts(
+        counselor=config.counselor, client=config.client, input_format=name, enable=enable, notify=notify
+    )
+    if files.reader and files.reader.feed:
+        return LiveFeed(files.reader.feed(), session, named_roles(config.counselor, config.client), idle).follow(
+            _lines()
+        )
+    try:
+        return [[*files.read_from(sys.stdin.buffer, Path("stdin"), session)]]
+    except InputError as error:
+        return [[Problem(f"stdin: {error}")]]
+
+
+def _with_roles(batches: Iterable[list["Record"]], config: "Config") -> Iterator[list["Record"]]:
+    """A server does not know this command's --counselor and --client, so they are applied before sending."""
+    from mistream.contract import End, Problem, Role, Turn
+    from mistream.roles import label_key, live_role, named_roles
+
+    named = named_roles(config.counselor, config.client)
+    sessions: dict[str, dict[str, Role]] = {}
+
+    def settled(record: "Record") -> "Record":
+        if isinstance(record, End):
+            sessions.pop(record.session, None)
+        if not (named and isinstance(record, Turn)):
+            return record
+        seen = sessions.setdefault(record.session, {})
+        try:
+            role = live_role(record.speaker, record.role, named, seen)
+        except InputError as error:
+            return Problem(str(error), record.line, record.session)
+        if not record.partial:
+            seen[label_key(record.speaker or record.role or role)] = role
+        return replace(record, speaker=record.speaker or record.role, role=role)
+
+    return ([settled(record) for record in batch] for batch in batches)
+
+
+def _sent(url: str, name: str, session: str, idle: float, config: "Config") -> Iterator[list["Event"]]:
+    from mistream.reading.live import Retold
+    from mistream.server.forwarding import forward
+
+    if name == "jsonl":
+        return forward(url, _with_roles(_records(session), config))
+    items = itertools.chain.from_iterable(_other_format(name, session, idle, config))
+    return forward(url, (item.revisions if isinstance(item, Retold) else [item] for item in items))
+
+
+def _analysed(engine: "Engine", name: str, session: str, idle: float) -> Iterator[list["Event"]]:
+    if name == "jsonl":
+        yield from map(engine.feed, _records(session))
+    else:
+        from mistream.cli.retelling import live_events
+
+        yield from live_events(engine, _other_format(name, session, idle, engine.config))
+    for open_session in list(engine.sessions):
+        yield engine.end(open_session)
 
 
 @click.command()
+@click.option(
+    "--input-format",
+    metavar="NAME",
+    default="jsonl",
+    show_default=True,
+    help="deepgram, assemblyai or aws for a service's live messages; a file's format reads stdin to its end.",
+)
+@click.option("--session", metavar="NAME", default="default", show_default=True, help="For input that names none.")
+@click.option(
+    "--idle-timeout",
+    "idle",
+    metavar="SECONDS",
+    type=click.FloatRange(0, 3600),
+    default=2.0,
+    show_default=True,
+    help="The silence after which a live service's open turn is closed.",
+)
+@click.option("--to", "url", metavar="URL", help="Have a running `mistream serve` do the work; set MISTREAM_TOKEN.")
 @engine_options
-def stream(**flags: Any) -> None:
-    """Read JSONL records on stdin; write events on stdout as they come."""
+def stream(input_format: str, session: str, idle: float, url: str | None, **flags: Any) -> None:
+    """Read records or a live feed on stdin; write events on stdout as they come."""
     from mistream.cli.output import exit_on_errors, write_jsonl
+    from mistream.config import load_config
 
-    write_jsonl(exit_on_errors(_events(open_engine(**flags))))
+    if url is None:
+        events = _analysed(open_engine(**flags), input_format.lower(), session, idle)
+    else:
+        config = load_config(flags.pop("config"), **{name: value or None for name, value in flags.items()})
+        events = _sent(url, input_format.lower(), session, idle, config)
+    write_jsonl(exit_on_errors(events))

@@ -138,6 +138,9 @@ def is_message(value: Any) -> bool:
 class Feed:
     """A result replaces the one with the same id. The service has no signal for the end of a turn."""
 
+    def __init__(self) -> None:
+        self._diarized = False
+
     def take(self, message: Any) -> Iterator[Segment]:
         if isinstance(message, dict) and any(key.endswith("Exception") for key in message):
             raise InputError(f"{_SERVICE} reported an error")
@@ -145,8 +148,8 @@ class Feed:
         for result in shaped(event, _Message, _SERVICE).transcript.results:
             best = result.alternatives[0] if result.alternatives else _Alternative()
             # The channel is ch_0 even where there is only one, so it stands in only on a final with no speakers.
-            diarized = result.is_partial or any(item.speaker is not None for item in best.items)
-            channel = None if diarized else result.channel_id
+            self._diarized |= any(item.speaker is not None for item in best.items)
+            channel = None if self._diarized or result.is_partial else result.channel_id
             words = _punctuated(
                 (item.type, piece(item.content, channel or item.speaker, item.start_time, item.end_time))
                 for item in best.items

@@ -67,6 +67,6 @@ def read_document(blocks: Sequence[Block], source: Source) -> list[Record | Skip
     items = (read_cues if has_cues([line for _, line in lines[:200]]) else read_script)(lines, source)
     if not _speakers(items):
         raise InputError(
-            "it does not say who is speaking, and codes depend on that; start each turn with a label, as in `Dana: …`"
+            "it names no speakers, and codes depend on who speaks; start each turn with a label, as in `Dana: …`"
         )
     return items

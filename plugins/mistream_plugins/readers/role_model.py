@@ -7,13 +7,17 @@ import re
 from collections.abc import Mapping, Sequence
 from functools import cache
 from importlib.resources import files
-from typing import Any
+from statistics import fmean, harmonic_mean
 
 from mistream_plugins.marks import blank_marks
 
 WEIGHTS = "role_model.json"
 _WORD = re.compile(r"[a-z]+(?:'[a-z]+)?")
+_FEWEST_TURNS = 2
 _MOST_TURNS = 400
+# In log-odds; chosen by cross-validation over the groups of `train` and `valid`.
+_LEAST_LEAD = 0.3
+_NOISE = 3.0
 
 
 def turn_features(text: str) -> set[str]:
@@ -23,27 +27,22 @@ def turn_features(text: str) -> set[str]:
     return {*words, *pairs, f"#{len(words).bit_length()}", *(["?"] if "?" in text else [])}
 
 
-def evidence(turns: Sequence[str], weights: Mapping[str, float]) -> list[float]:
-    """For each turn, the log-odds that a counselor said it."""
-    known = (turn_features(text) & weights.keys() for text in turns[:: len(turns) // _MOST_TURNS + 1])
-    return [math.fsum(weights[name] for name in names) / math.sqrt(len(names) or 1) for names in known]
-
-
-def contrast(first: Sequence[float], second: Sequence[float]) -> float:
-    """How far the first speaker's turns lean to the counselor's side of the second's, shrunk where they are few."""
-    if not first or not second:
-        return 0.0
-    pairs = 2 / (1 / len(first) + 1 / len(second))
-    return (sum(first) / len(first) - sum(second) / len(second)) * math.sqrt(pairs / (pairs + 4))
+def _leaning(turns: Sequence[str], weights: Mapping[str, float]) -> float:
+    """The mean, over a speaker's turns, of the log-odds that a counselor said it."""
+    known = [turn_features(text) & weights.keys() for text in turns[:: len(turns) // _MOST_TURNS + 1]]
+    return fmean(math.fsum(weights[name] for name in names) / math.sqrt(len(names) or 1) for names in known)
 
 
 @cache
-def shipped() -> dict[str, Any]:
-    model: dict[str, Any] = json.loads(files(__package__).joinpath(WEIGHTS).read_bytes())
-    return model
+def _shipped_weights() -> dict[str, float]:
+    weights: dict[str, float] = json.loads(files(__package__).joinpath(WEIGHTS).read_bytes())["weights"]
+    return weights
 
 
 def first_is_counselor(first: Sequence[str], second: Sequence[str]) -> bool:
-    """Whether the first speaker is surely the counselor and the second the client."""
-    model = shipped()
-    return bool(contrast(evidence(first, model["weights"]), evidence(second, model["weights"])) >= model["sure"])
+    """Whether the first speaker is surely the counselor and the second the client. Few turns need a wide lead."""
+    if min(len(first), len(second)) < _FEWEST_TURNS:
+        return False
+    weights = _shipped_weights()
+    needed = _LEAST_LEAD + _NOISE / math.sqrt(harmonic_mean([len(first), len(second)]))
+    return _leaning(first, weights) - _leaning(second, weights) >= needed

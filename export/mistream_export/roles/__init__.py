@@ -1,0 +1,1 @@
+"""Trains and scores the role model that the readers ship."""
