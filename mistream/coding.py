@@ -36,6 +36,7 @@ MITI_OF = {code: miti for miti, codes in MITI_FROM.items() for code in codes}
 NOT_CODED = "NC"
 # The canonical codes are MISC28 and these, which MITI has and no one MISC code stands for.
 MITI_ONLY = {code: MITI_NAMES[code] for code in ("Q", "PWP", "SEEK", "PERSUADE")} | {NOT_CODED: "Not coded"}
+MITI_CODERS_OWN = frozenset({"RES", "REC", "GI", "AF", "EC", "CO", *MITI_ONLY})  # what MITI's spellings become
 CODE_NAMES = NAMES | MITI_ONLY
 CODE_ROLES = ROLE_OF | dict.fromkeys(MITI_ONLY, "counselor")
 

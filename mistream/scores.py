@@ -10,24 +10,21 @@ _SINGLE = re.compile(r"((?<![\d,])1 (?:reflection|question|word|second))s")
 
 @dataclass(frozen=True)
 class Wording:
-    scheme: str
-    key: str
     title: str
     basis: str  # takes the numerator and the denominator
     lacking: str  # why the denominator is empty
 
 
-_WORDINGS = [
-    Wording("miti4", "reflection_to_question", "Reflections per question", "{} reflections to {} questions", "no questions"),
-    Wording("miti4", "percent_complex", "Complex reflections", "{} of {} reflections", "no reflections"),
-    Wording("misc", "percent_open", "Open questions", "{} of {} questions", "no question coded open or closed"),
-    Wording("misc", "percent_mi_consistent", "MI-consistent", "{} of {} utterances that count", "no utterance counts"),
-    Wording("misc", "percent_change_talk", "Change talk", "{} of {} for or against change", "no change or sustain talk"),
-    Wording("talk", "percent_counselor_words", "Counselor’s words", "{} of {} words", "no words"),
-    Wording("talk", "percent_counselor_time", "Counselor’s time", "{} of {} seconds", "no times"),
-    Wording("misc", "reflection_to_question", "Reflections per question", "{} reflections to {} questions", "no questions"),
-    Wording("misc", "percent_complex", "Complex reflections", "{} of {} reflections", "no reflections"),
-]  # fmt: skip
+_WORDINGS = {
+    "reflection_to_question": Wording("Reflections per question", "{} reflections to {} questions", "no questions"),
+    "percent_complex": Wording("Complex reflections", "{} of {} reflections", "no reflections"),
+    "percent_open": Wording("Open questions", "{} of {} questions", "no question coded open or closed"),
+    "percent_mi_consistent": Wording("MI-consistent", "{} of {} that count", "no utterance counts"),
+    "percent_change_talk": Wording("Change talk", "{} of {} for or against change", "no change or sustain talk"),
+    "percent_counselor_words": Wording("Counselor’s words", "{} of {} words", "no words"),
+    "percent_counselor_time": Wording("Counselor’s time", "{} of {} seconds", "no times"),
+}
+SCHEMES = ("miti4", "misc", "talk")
 
 
 @dataclass(frozen=True)
@@ -57,18 +54,17 @@ class Score:
         return f"{self.value:.{digits}f}{'%' * self.percent}"
 
 
+def _score(scheme: Mapping[str, Any], key: str) -> Score:
+    wording, percent = _WORDINGS[key], key.startswith("percent")
+    amounts = [f"{amount:,.0f}" for amount in scheme["fractions"][key]]
+    basis = wording.lacking if scheme[key] is None else _SINGLE.sub(r"\1", wording.basis.format(*amounts))
+    short = (" of " if percent else " to ").join(amounts)
+    return Score(wording.title, scheme[key], percent, basis, short, scheme.get("thresholds", {}).get(key, {}))
+
+
 def key_scores(fidelity: Mapping[str, Any]) -> dict[str, Score]:
-    """By names such as `miti4.percent_complex`."""
-    scores = {}
-    for wording in _WORDINGS:
-        scheme, key = fidelity[wording.scheme], wording.key
-        percent = key.startswith("percent")
-        amounts = [f"{amount:,.0f}" for amount in scheme["fractions"][key]]
-        basis = wording.lacking if scheme[key] is None else _SINGLE.sub(r"\1", wording.basis.format(*amounts))
-        short = (" of " if percent else " to ").join(amounts)
-        thresholds = scheme.get("thresholds", {}).get(key, {})
-        scores[f"{wording.scheme}.{key}"] = Score(wording.title, scheme[key], percent, basis, short, thresholds)
-    return scores
+    """Every ratio, by names such as `miti4.percent_complex`."""
+    return {f"{name}.{key}": _score(fidelity[name], key) for name in SCHEMES for key in fidelity[name]["fractions"]}
 
 
 def clock(seconds: float) -> str:

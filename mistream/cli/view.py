@@ -3,30 +3,33 @@
 import errno
 import re
 from collections.abc import Iterable
-from typing import Any
+from typing import IO, Any
 
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from mistream.codes import CATEGORY_OF, NAMES, NON_ADHERENT
+from mistream.codes import CATEGORY_OF, NON_ADHERENT
+from mistream.coding import CODE_NAMES, counted_codes
 from mistream.contract import Event
+from mistream.scores import Score, clock, key_scores
 
 _COLOURS = {"question": "blue", "reflection": "green", "input": "yellow", "change": "cyan", "sustain": "magenta"}
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")  # They could command the terminal.
 
 
-class _Console(Console):
+class Terminal(Console):
     def on_broken_pipe(self) -> None:
         raise BrokenPipeError(errno.EPIPE, "the reader has gone")
 
 
-def _plain(value: object, style: str = "") -> Text:
+def plain(value: object, style: str = "") -> Text:
     return Text(_CONTROLS.sub(" ", str(value)), style)
 
 
 def _code(code: str) -> Text:
-    return Text(f"{code} {NAMES[code]}", "red" if code in NON_ADHERENT else _COLOURS.get(CATEGORY_OF[code], "dim"))
+    colour = "red" if code in NON_ADHERENT else _COLOURS.get(CATEGORY_OF.get(code, ""), "dim")
+    return plain(f"{code} {CODE_NAMES.get(code, '')}", colour)
 
 
 def _empathy(result: dict[str, Any]) -> str:
@@ -44,23 +47,52 @@ def _flat(value: object, path: str = "") -> list[str]:
 
 def _turn(event: Event) -> Table:
     results = dict(event["results"])
-    misc, empathy, humor = (results.pop(name, None) for name in ("misc", "empathy", "humor"))
-    notes = [_code(utterance["code"]) for utterance in misc["utterances"]] if misc else []
+    _, _, empathy, humor = (results.pop(name, None) for name in ("misc", "fidelity", "empathy", "humor"))
+    notes = [_code(code) for code in counted_codes(event)]
     if "codes" in event:
-        notes.append(_plain(f"given codes: {' '.join(event['codes']) or 'none'}", "dim"))
+        notes.append(Text("as given" if notes else "no code, as given", "dim"))
     if humor and humor["humorous"]:
         notes.append(Text("shared laughter" if humor["shared_laughter"] else "humor", "bright_yellow"))
     if empathy and event["role"] == "counselor":
         notes.append(Text(f"empathy {_empathy(empathy)}", "dim"))
-    notes += [_plain(f"{name}: {', '.join(_flat(value))}", "dim") for name, value in results.items()]
+    notes += [plain(f"{name}: {', '.join(_flat(value))}", "dim") for name, value in results.items()]
     table = Table.grid(padding=(0, 1))
     table.add_column(width=4, justify="right", style="dim")
     table.add_column(width=11, overflow="fold")
     table.add_column(overflow="fold")
-    speaker = _plain(event["speaker"], "bold" if event["role"] == "counselor" else "")
-    table.add_row(str(event["index"]), speaker, _plain(event["text"]))
+    speaker = plain(event["speaker"], "bold" if event["role"] == "counselor" else "")
+    table.add_row(str(event["index"] + 1), speaker, plain(event["text"]))
     table.add_row("", "", Text(" · ").join(notes))
     return table
+
+
+def _score(score: Score) -> str:
+    levels = ", ".join(f"{level} from {least}{'%' * score.percent}" for level, least in score.thresholds.items())
+    standing = f", {score.level}" if score.level else ""
+    return f"{score.text}{standing} ({'; '.join(filter(None, [score.basis, levels]))})"
+
+
+def _counts(counts: dict[str, int]) -> str:
+    return ", ".join(f"{code} {count}" for code, count in counts.items() if count) or "none"
+
+
+def _fidelity(fidelity: dict[str, Any]) -> list[tuple[str, str]]:
+    miti, misc = fidelity["miti4"], fidelity["misc"]
+    scores: dict[str, list[tuple[str, str]]] = {}
+    for name, score in key_scores(fidelity).items():
+        scores.setdefault(name.partition(".")[0], []).append((f"  {score.title}", _score(score)))
+    return [
+        (f"MITI {miti['version']}, by volley", _counts(miti["counts"])),
+        *scores["miti4"],
+        ("  Adherent, non-adherent", f"{miti['adherent']}, {miti['non_adherent']}"),
+        ("  Not measured", ", ".join(miti["not_measured"]).replace("_", " ")),
+        ("MISC, by utterance", _counts(misc["counts"])),
+        *scores["misc"],
+        ("  Counted as consistent", " ".join(misc["mi_consistent_codes"])),
+        ("  Counted as inconsistent", " ".join(misc["mi_inconsistent_codes"])),
+        ("Talk share", ""),
+        *scores["talk"],
+    ]
 
 
 def _summary(event: Event) -> Table:
@@ -68,28 +100,32 @@ def _summary(event: Event) -> Table:
     table = Table.grid(padding=(0, 2))
     table.add_column(style="bold")
     table.add_column(overflow="fold")
+    if "segment" in event:
+        table.add_row("Segment", " to ".join(map(clock, event["segment"])))
     if empathy := results.pop("empathy", None):
-        table.add_row("empathy", f"{_empathy(empathy)} on a scale of 1 to 5: an estimate, with its 80% interval")
-    if misc := results.pop("misc", None):
-        table.add_row("codes", ", ".join(f"{code} {count}" for code, count in misc["codes"].items()))
+        table.add_row("Empathy", f"{_empathy(empathy)} on a scale of 1 to 5: an estimate, with its 80% interval")
+    misc, fidelity = results.pop("misc", None), results.pop("fidelity", None)
+    for row in _fidelity(fidelity) if fidelity else [("Codes", _counts(misc["codes"]))] if misc else []:
+        table.add_row(*row)
     for name, value in results.items():
-        table.add_row(_plain(name), _plain(", ".join(_flat(value)).replace("_", " ")))
+        table.add_row(plain(name), plain(", ".join(_flat(value)).replace("_", " ")))
     return table
 
 
-def _error(event: Event) -> Text:
+def show_error(event: Event) -> None:
     place = ", ".join(filter(None, [event.get("file"), event["line"] and f"line {event['line']}"]))
-    return _plain(f"{place}: {event['message']}" if place else event["message"], "red")
+    message = plain(f"{place}: {event['message']}" if place else event["message"], "red")
+    Terminal(highlight=False, stderr=True, soft_wrap=True).print(message)
 
 
-def show(batches: Iterable[list[Event]]) -> None:
-    console, errors = _Console(highlight=False), _Console(highlight=False, stderr=True, soft_wrap=True)
+def show(batches: Iterable[list[Event]], file: IO[str] | None = None) -> None:
+    console = Terminal(highlight=False, file=file)
     for events in batches:
         for event in events:
             if event["type"] == "turn":
                 console.print(_turn(event))
             elif event["type"] == "summary":
-                console.rule(_plain(f"{event['session']}: {event['turns']} turns, model {event['model']}"), style="dim")
+                console.rule(plain(f"{event['session']}: {event['turns']} turns, model {event['model']}"), style="dim")
                 console.print(_summary(event), "")
             else:
-                errors.print(_error(event))
+                show_error(event)

@@ -11,6 +11,11 @@ from mistream.report.transcript import Mark, Shown
 _MOST = 3  # moments in a list
 _QUESTION_RUN = 3
 _LEAST_EFFECT = 0.05  # points of empathy
+_PRAISE = {  # with a weight
+    "AF": ("An affirmation, which names a strength or an effort.", 0.5),
+    "EC": ("The choice is left with the client.", 0.5),
+    "SEEK": ("The client’s permission or view is sought.", -0.1),
+}
 
 
 @dataclass(frozen=True)
@@ -21,12 +26,21 @@ class Exchange:
     counselor: list[Shown]
     after: list[Shown]
 
+    @property
+    def marks(self) -> list[tuple[Shown, Mark]]:
+        return [(turn, mark) for turn in self.counselor for mark in turn.marks]
+
+    @property
+    def prompt(self) -> Shown | None:
+        return self.before[-1] if self.before else None
+
 
 @dataclass(frozen=True)
 class Moment:
     reason: str
     turn: Shown  # the counselor's
     weight: float
+    doubtful: bool = False  # the code that the reason rests on
     before: Shown | None = None
     after: Shown | None = None
 
@@ -60,22 +74,22 @@ def _movers(exchanges: Sequence[Exchange], movers: Iterable[Mapping[str, Any]]) 
             yield turn, effect
 
 
+def _marked(turn: Shown, mark: Mark, reason: str, weight: float, **around: Shown | None) -> Moment:
+    return Moment(reason, turn, weight + _sureness(mark), mark.doubtful, **around)
+
+
 def _strengths(exchanges: Sequence[Exchange], empathy: Mapping[str, Any]) -> Iterator[Moment]:
     for exchange in exchanges:
-        change, before = _with("change", exchange.after), exchange.before[-1] if exchange.before else None
-        for turn, mark in ((turn, mark) for turn in exchange.counselor for mark in turn.marks):
+        change = _with("change", exchange.after)
+        for turn, mark in exchange.marks:
             if mark.code in ("REC", "RF") and change:
-                yield Moment("A complex reflection, and change talk followed.", turn, 1 + _sureness(mark), after=change)
+                yield _marked(turn, mark, "A complex reflection, and change talk followed.", 1, after=change)
             elif mark.code in ("REC", "RF"):
-                yield Moment("A complex reflection: it goes beyond what was said.", turn, _sureness(mark), before)
-            elif mark.code == "AF":
-                yield Moment("An affirmation: it names a strength or an effort.", turn, 0.5 + _sureness(mark))
-            elif mark.code == "EC":
-                yield Moment("The choice is left with the client.", turn, 0.5 + _sureness(mark))
-            elif mark.code == "SEEK":
-                yield Moment("The client’s permission or view is sought.", turn, 0.9)
+                yield _marked(turn, mark, "A complex reflection, which adds meaning.", 0.2, before=exchange.prompt)
             elif mark.code == "QUO" and change:
-                yield Moment("An open question drew out change talk.", turn, _sureness(mark), after=change)
+                yield _marked(turn, mark, "An open question, and change talk followed.", 0, after=change)
+            elif mark.code in _PRAISE:
+                yield _marked(turn, mark, *_PRAISE[mark.code])
     for turn, effect in _movers(exchanges, empathy.get("raised_by", ())):
         yield Moment("Among the turns that raised the empathy estimate most.", turn, 0.5 + effect)
 
@@ -83,26 +97,28 @@ def _strengths(exchanges: Sequence[Exchange], empathy: Mapping[str, Any]) -> Ite
 def _weaknesses(exchanges: Sequence[Exchange], empathy: Mapping[str, Any]) -> Iterator[Moment]:
     questions = 0
     for exchange in exchanges:
-        before = exchange.before[-1] if exchange.before else None
-        for turn, mark in ((turn, mark) for turn in exchange.counselor for mark in turn.marks):
+        before = exchange.prompt
+        for turn, mark in exchange.marks:
             if mark.kind == "nonadherent":
-                cure = (
-                    "reflect what the client said" if mark.code in ("CO", "WA") else "ask permission or ask for ideas"
-                )
-                yield Moment(f"{mark.name}. Instead, try to {cure}.", turn, 0.5 + 2 * _sureness(mark), before)
+                cure = "reflect what was said" if mark.code in ("CO", "WA") else "ask permission, or ask for ideas"
+                yield _marked(turn, mark, f"{mark.name}. Instead, try to {cure}.", 1.2, before=before)
         asked = _with("question", exchange.counselor)
         if _with("reflection", exchange.counselor):
             questions = 0
             continue
+        if _with("adherent", exchange.counselor):
+            continue
         questions += asked is not None
         if asked and questions == _QUESTION_RUN:
-            yield Moment("A third question with no reflection between. Try reflecting the answer.", asked, 1.2, before)
+            yield Moment("Three questions and no reflection. Try reflecting an answer.", asked, 1.2, before=before)
         change, moved_on = _with("change", exchange.before), _with("input", exchange.counselor) or asked
-        if change and moved_on and not _with("adherent", exchange.counselor):
-            sure = max(_sureness(mark) for mark in change.marks if mark.kind == "change")
-            yield Moment("Change talk went by unreflected. Try saying it back first.", moved_on, 0.4 + sure, change)
+        if change and moved_on:
+            surest = max((mark for mark in change.marks if mark.kind == "change"), key=_sureness)
+            yield _marked(moved_on, surest, "Change talk went by. Try reflecting it first.", 0.4, before=change)
     for turn, effect in _movers(exchanges, empathy.get("lowered_by", ())):
-        if not {"reflection", "adherent"} & {*turn.kinds}:
+        # A greeting or an open question can lower the estimate too, but is nothing to work on.
+        codes = {mark.code for mark in turn.marks}
+        if ("QUC" in codes or "input" in turn.kinds) and not {"reflection", "adherent", "QUO"} & {*turn.kinds, *codes}:
             yield Moment("Among the turns that lowered the empathy estimate most.", turn, 0.5 + effect)
 
 
@@ -131,7 +147,7 @@ def leads(exchanges: Iterable[Exchange]) -> list[Lead]:
     changes: Counter[str] = Counter()
     replies: Counter[str] = Counter()
     for exchange in exchanges:
-        codes = {mark.code for turn in exchange.counselor for mark in turn.marks}
+        codes = {mark.code for _, mark in exchange.marks}
         replies.update(codes if exchange.after else ())
         changes.update(codes if _with("change", exchange.after) else ())
     order = sorted(replies, key=lambda code: (-changes[code], replies[code], code))

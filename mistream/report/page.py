@@ -45,6 +45,7 @@ def _session(session: Gathered) -> dict[str, Any]:
         "summary": session.summary,
         "results": results,
         "turns": turns,
+        "given": sum("codes" in event for event in session.turns),
         "counselors": list(dict.fromkeys(turn.event["speaker"] for turn in turns if turn.role == "counselor")),
         "span": (min(times), max(times)) if times else None,
         "strong": strong,

@@ -2,7 +2,7 @@
 "use strict";
 (() => {
   const FONT = "12px system-ui, sans-serif";
-  const LABELS_WIDTH = 104;
+  const LABELS_WIDTH = 112;
   // In the order of KINDS in transcript.py, from the top.
   const LANES = {
     reflection: "Reflection", question: "Question", adherent: "MI-adherent", input: "Information",

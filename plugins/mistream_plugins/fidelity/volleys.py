@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import TypedDict
 
-from mistream.coding import MITI_NAMES, MITI_ONLY, NOT_CODED, miti_codes
+from mistream.coding import MITI_CODERS_OWN, MITI_NAMES, MITI_ONLY, miti_codes
 
 _ASSENT = re.compile(
     r"(?:[\W_]*+(?:y(?:eah?|es|ep|up|a|ah)|ok(?:ay)?|m*+kay|right|all\W*right|sure|oh+|ah+a?|i\W+see|got\W*(?:it|cha)"
@@ -13,7 +13,7 @@ _ASSENT = re.compile(
 )
 _LONGEST_ASSENT = 8  # words
 _INVITING = frozenset({"Q", "SR", "CR", "SEEK"})  # Seeking Collaboration asks for the client's permission or view.
-_MITI_CODERS_OWN = frozenset({"RES", "REC", "GI", "AF", "EC", "CO", *MITI_ONLY})
+_MITI_SIGNS = frozenset(MITI_ONLY) - {"SEEK"}  # The model gives SEEK too, so it comes back in exported sheets.
 
 
 class Volleys(TypedDict):
@@ -40,11 +40,11 @@ def closed(volleys: Volleys) -> Volleys:
     return {**volleys, "earned": None}
 
 
-def _parsed(so_far: bool | None, codes: Sequence[str], by_people: bool) -> bool | None:
-    """Coders who use only MITI, and mark what they do not code, have given each volley its own row."""
-    if so_far is False or not _MITI_CODERS_OWN.issuperset(codes):
-        return False if by_people else so_far
-    return True if by_people and NOT_CODED in codes else so_far
+def _parsed(so_far: bool | None, codes: Sequence[str]) -> bool | None:
+    """MITI coders code by volley, so they have already judged which of the client's turns end one."""
+    if so_far is False or not MITI_CODERS_OWN.issuperset(codes):
+        return False
+    return so_far if _MITI_SIGNS.isdisjoint(codes) else True
 
 
 def after_counselor(volleys: Volleys, codes: Sequence[str], by_people: bool) -> Volleys:
@@ -59,5 +59,5 @@ def after_counselor(volleys: Volleys, codes: Sequence[str], by_people: bool) -> 
         "count": volleys["count"] + (before is None),
         "counts": counts,
         "earned": sorted(earned),
-        "parsed": _parsed(volleys["parsed"], codes, by_people),
+        "parsed": _parsed(volleys["parsed"], codes) if by_people else volleys["parsed"],
     }

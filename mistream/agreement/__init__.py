@@ -1,0 +1,1 @@
+"""How well two coders agree, where either may be the model."""

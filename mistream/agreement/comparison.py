@@ -1,0 +1,167 @@
+"""Compares two codings of the same sessions, turn by turn and by their session measures."""
+
+import itertools
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import asdict, dataclass, replace
+from typing import TYPE_CHECKING, Any
+
+from mistream.agreement.pairing import Paired
+from mistream.agreement.statistics import ICC_FORM, confusion, f1, icc, kappa
+from mistream.codes import MISC28, ROLE_OF
+from mistream.coding import MITI_CODERS_OWN, MITI_NAMES, MITI_ONLY, miti_codes, model_codes
+from mistream.contract import Event, Turn
+from mistream.errors import InputError, UsageError
+from mistream.gathering import Gathered, gather
+
+if TYPE_CHECKING:
+    from mistream.engine import Engine
+
+NO_CODE = "none"
+Codes = tuple[str, ...]
+
+_MITI_MEASURES = ("questions", "reflections", "adherent", "non_adherent", "reflection_to_question", "percent_complex")
+
+
+@dataclass(frozen=True)
+class _Scheme:
+    title: str
+    role: str
+    labels: Sequence[str]
+    codes: Callable[[Codes], Iterable[str]]
+    measures: Sequence[str]  # paths into the fidelity summary
+
+
+def _misc(role: str, *measures: str) -> _Scheme:
+    labels = [code for code in MISC28 if ROLE_OF[code] == role]
+    return _Scheme(f"MISC, {role}", role, labels, set(labels).intersection, [f"misc.{name}" for name in measures])
+
+
+_MITI = _Scheme(
+    "MITI 4",
+    "counselor",
+    list(MITI_NAMES),
+    miti_codes,
+    [f"miti4.{name}" for name in [*_MITI_MEASURES, *(f"counts.{code}" for code in MITI_NAMES if code != "Q")]],
+)
+_MISC_COUNSELOR = _misc("counselor", "percent_open", "percent_mi_consistent")
+_MISC_CLIENT = _misc("client", "change_talk", "sustain_talk", "percent_change_talk")
+
+
+def _used(turns: Iterable[Turn]) -> set[str]:
+    return {code for turn in turns for code in turn.codes or ()}
+
+
+def _schemes(used: set[str]) -> list[_Scheme]:
+    """The schemes that a coder who uses these codes speaks to."""
+    counselor = used - {*_MISC_CLIENT.labels}
+    return [
+        *([_MITI] if counselor else []),
+        *([_MISC_COUNSELOR] if counselor - MITI_CODERS_OWN else []),
+        *([_MISC_CLIENT] if used - counselor else []),
+    ]
+
+
+def _scored(engine: "Engine", turns: Sequence[Turn], codes: Iterable[Codes]) -> Gathered:
+    coded = (replace(turn, codes=own) for turn, own in zip(turns, codes, strict=True))
+    events = list(engine.run(coded))
+    if error := next((event for event in events if event["type"] == "error"), None):
+        raise InputError(f"session {turns[0].session}: {error['message']}")
+    return next(gather(events))
+
+
+def _both(engine: "Engine", pair: Paired, seeking: bool) -> tuple[Gathered, Gathered, list[bool]]:
+    """Each side's events, and which turns both coded. The other turns count for neither side."""
+    judged = [
+        one.codes is not None and other.codes is not None
+        for one, other in zip(pair.first, pair.second or pair.first, strict=True)
+    ]
+
+    def scored(codes: Iterable[Iterable[str] | None]) -> Gathered:
+        kept = (tuple(own or ()) if both else () for own, both in zip(codes, judged, strict=True))
+        return _scored(engine, pair.first, kept)
+
+    first = scored(turn.codes for turn in pair.first)
+    if pair.second is not None:
+        return first, scored(turn.codes for turn in pair.second), judged
+    own = (model_codes(event["results"]["misc"]) for event in first.turns)
+    return first, scored([code for code in codes if seeking or code != "SEEK"] for codes in own), judged
+
+
+def _cells(first: set[str], second: set[str]) -> Iterator[tuple[str, str]]:
+    """A turn's places in the confusion matrix: the shared codes, then the rest paired off in alphabetical order."""
+    yield from ((code, code) for code in first & second or ([] if first | second else [NO_CODE]))
+    yield from itertools.zip_longest(sorted(first - second), sorted(second - first), fillvalue=NO_CODE)
+
+
+def _by_turn(scheme: _Scheme, turns: Iterable[tuple[Event, Event]]) -> dict[str, Any]:
+    sets = [
+        (set(scheme.codes(one["codes"])), set(scheme.codes(other["codes"])))
+        for one, other in turns
+        if one["role"] == scheme.role
+    ]
+    if not sets:
+        return {}
+    rows, columns = zip(*(cell for pair in sets for cell in _cells(*pair)), strict=True)
+    seen = Counter(rows + columns)
+    labels = [label for label in [*scheme.labels, NO_CODE] if seen[label]]
+    codes = {}
+    for code in (label for label in labels if label != NO_CODE):
+        first, second = [code in one for one, _ in sets], [code in other for _, other in sets]
+        codes[code] = {
+            "first": sum(first),
+            "second": sum(second),
+            "kappa": kappa(first, second),
+            "f1": f1(first, second),
+        }
+    return {
+        "scheme": scheme.title,
+        "turns": len(sets),
+        "kappa": kappa(rows, columns),
+        "codes": codes,
+        "confusion": {"labels": labels, "matrix": confusion(rows, columns, labels)},
+    }
+
+
+def _measure(session: Gathered, path: str) -> Any:
+    value = session.summary["results"]["fidelity"]
+    for key in path.split("."):
+        value = value[key]
+    return value
+
+
+def _by_session(path: str, summaries: Iterable[Sequence[Gathered]]) -> dict[str, Any]:
+    pairs = ([_measure(side, path) for side in sides] for sides in summaries)
+    ratings = [pair for pair in pairs if None not in pair]
+    means = [round(sum(side) / len(side), 5) for side in zip(*ratings, strict=True)]
+    return asdict(icc(ratings)) | {"means": means or None}
+
+
+def compare(engine: "Engine", pairs: Sequence[Paired]) -> dict[str, Any]:
+    """The agreement of the two sides as JSON values, in each scheme that both use."""
+    if "fidelity" not in engine.analyzers:
+        raise UsageError("agreement needs the fidelity analyzer, which is disabled")
+    used = _used(turn for pair in pairs for turn in pair.first)
+    schemes = _schemes(used)
+    if seconds := [turn for pair in pairs for turn in pair.second or ()]:
+        theirs = _schemes(_used(seconds))
+        schemes = [scheme for scheme in schemes if scheme in theirs]
+    turns: list[tuple[Event, Event]] = []
+    summaries = []
+    for pair in pairs if schemes else ():
+        # MISC has no Seeking Collaboration, so the model's is not held against a coder who uses only MISC.
+        first, second, judged = _both(engine, pair, seeking=not used.isdisjoint(MITI_ONLY))
+        turns += itertools.compress(zip(first.turns, second.turns, strict=True), judged)
+        if any(judged):
+            summaries.append([replace(side, turns=[]) for side in (first, second)])
+    if not turns:
+        raise InputError("no turn has codes from both sides in one scheme, so there is nothing to compare")
+    return {
+        "first": "first coder" if seconds else "people",
+        "second": "second coder" if seconds else "model",
+        "model": None if seconds else engine.model,
+        "sessions": len(summaries),
+        "by_turn": [table for scheme in schemes if (table := _by_turn(scheme, turns))],
+        "icc_form": ICC_FORM,
+        "by_session": {path: _by_session(path, summaries) for scheme in schemes for path in scheme.measures},
+    }

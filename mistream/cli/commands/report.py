@@ -1,0 +1,39 @@
+"""`mistream report`."""
+
+import itertools
+from pathlib import Path
+from typing import Any
+
+import click
+
+from mistream.cli.inputs import input_options, open_inputs
+from mistream.cli.options import engine_options
+from mistream.cli.segment import segment_events, segment_options, take_segment
+
+
+@click.command()
+@click.option(
+    "-o",
+    "--output",
+    metavar="FILE.html",
+    required=True,
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="The page to write.",
+)
+@segment_options
+@input_options
+@engine_options
+def report(output: Path, **flags: Any) -> None:
+    """Write a feedback page that opens offline. Several sessions are compared in order."""
+    from mistream.cli.output import Outcome, open_output
+    from mistream.report import render
+
+    segment = take_segment(flags)
+    inputs, outcome = open_inputs(**flags), Outcome()
+    # The shell turns `-o *.vtt` into an output and some inputs, so a transcript could be lost to a forgotten name.
+    if output.is_file() and output.suffix.lower() not in (".html", ".htm"):
+        raise click.UsageError(f"{output} is not an HTML file, and would be overwritten; name the output FILE.html")
+    with open_output(output, inputs.files) as file:
+        batches = outcome.watch(segment_events(inputs, segment), tell=True)
+        file.write(render(itertools.chain.from_iterable(batches)).encode())
+    outcome.exit()
