@@ -17,6 +17,7 @@ import msgspec
 from mistream.contract import DEFAULT_SESSION, End, Event, Problem, Record, Turn
 from mistream.errors import MistreamError, UsageError
 from mistream.events import error_event
+from mistream.server.names import NAME_RULE, UNUSABLE
 
 _PATIENCE = 60  # seconds for which a record is sent again while the server is down or busy
 _BUSY = {HTTPStatus.TOO_MANY_REQUESTS, HTTPStatus.BAD_GATEWAY, HTTPStatus.SERVICE_UNAVAILABLE}
@@ -75,21 +76,25 @@ class _Feed:
     def __init__(self, link: _Link) -> None:
         self._link = link
         self._run = secrets.token_hex(4)
+        self._spare_name = f"{DEFAULT_SESSION}-{time.strftime('%Y%m%d-%H%M')}-{self._run}"
         self._numbers = itertools.count()
         self.open: dict[str, str] = {}  # each session's name on the server
 
     def _post(self, session: str, route: str, body: bytes | None = None) -> tuple[int, Event]:
         return self._link.ask("POST", f"/v1/sessions/{quote(session, safe='')}/{route}", body)
 
+    def _name(self, session: str) -> str:
+        """A feed that names no session must not run into an earlier one's."""
+        if session != DEFAULT_SESSION or self._link.ask("GET", f"/v1/sessions/{session}")[0] == HTTPStatus.NOT_FOUND:
+            return session
+        return self._spare_name
+
     def _turn(self, turn: Turn) -> Event:
         # With an id, a record that is sent again after a lost answer counts once.
         own_id = turn.id is None and not turn.partial
         body = msgspec.json.encode(replace(turn, id=f"{self._run}-{next(self._numbers)}") if own_id else turn)
-        name = self.open.get(turn.session, turn.session)
+        name = self.open.get(turn.session) or self._name(turn.session)
         status, event = self._post(name, "turns", body)
-        if status == HTTPStatus.CONFLICT and turn.session == DEFAULT_SESSION and turn.session not in self.open:
-            name = f"{DEFAULT_SESSION}-{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(2)}"
-            status, event = self._post(name, "turns", body)
         if status == HTTPStatus.OK and not turn.partial:
             self.open[turn.session] = name
         return event
@@ -97,6 +102,8 @@ class _Feed:
     def send(self, record: Record) -> list[Event]:
         if isinstance(record, Problem):
             return [error_event(record)]
+        if record.session in UNUSABLE:
+            return [error_event(Problem(NAME_RULE, record.line, record.session))]
         if isinstance(record, End):
             _, answer = self._post(self.open.pop(record.session, record.session), "end")
         else:
