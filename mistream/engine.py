@@ -129,7 +129,7 @@ class Engine:
         return self._summary(session, None)[0]
 
     def snapshot(self, *sessions: str) -> bytes:
-        """These open sessions, or all of them, as JSON. It holds the recent turns of sessions whose records have ids."""
+        """These open sessions, or all of them, as JSON. Where records have ids, it holds their recent speech."""
         chosen = {name: self._open(name) for name in sessions} or self._sessions
         return dump_sessions(chosen, self.model, self._pipeline.state_versions)
 

@@ -67,7 +67,7 @@ def installed() -> list[EntryPoint]:
 
 
 def load_plugins(enable: Collection[str] = ()) -> list[Plugin]:
-    """The built-in plugins and the enabled ones. Others would see confidential speech, so they are not even imported."""
+    """The built-in plugins and the enabled ones. Others would see confidential speech, so they stay unimported."""
     entries = sorted(installed(), key=lambda entry: not is_built_in(entry))
     return [_load(entry) for entry in entries if is_built_in(entry) or not _names(entry).isdisjoint(enable)]
 
@@ -95,18 +95,27 @@ def choose_analyzers(
         if unknown := unknown - known:
             raise UsageError(f"no analyzer or plugin is named {min(unknown)}; there are {', '.join(sorted(known))}")
 
-    wanted = [name for name, spec in offered.items() if (spec.default or name in enable) and name not in disable]
-    for name in wanted:  # The list grows as requirements are found.
-        for required in offered[name].requires:
-            if required in disable:
-                needing = " ".join(f"--disable {other}" for other in wanted if required in offered[other].requires)
-                raise UsageError(f"{name} requires {required}, which is disabled; also pass {needing}")
-            if required not in offered:
-                raise UsageError(f"{name} requires {required}, which no enabled plugin offers")
-            if required not in wanted:
-                wanted.append(required)
+    return _in_order(offered, enable, disable)
+
+
+def _in_order(
+    offered: dict[str, AnalyzerSpec], enable: Collection[str], disable: Collection[str]
+) -> list[AnalyzerSpec]:
+    """Disabling an analyzer also drops those that require it, unless they were asked for by name."""
     try:
-        order = graphlib.TopologicalSorter({name: offered[name].requires for name in wanted}).static_order()
-        return [offered[name] for name in order]
+        order = list(graphlib.TopologicalSorter({name: spec.requires for name, spec in offered.items()}).static_order())
     except graphlib.CycleError as error:
         raise UsageError(f"analyzers require each other in a circle: {' → '.join(error.args[1])}") from None
+    dropped = {*disable}
+    for spec in (offered[name] for name in order if name in offered and name not in disable):
+        if absent := {*spec.requires} - {*offered, *disable}:
+            raise UsageError(f"{spec.name} requires {min(absent)}, which no enabled plugin offers")
+        if lost := dropped & {*spec.requires}:
+            if spec.name in enable:
+                raise UsageError(f"{spec.name} is enabled but requires {min(lost)}, which is disabled")
+            dropped.add(spec.name)
+    wanted = {name for name, spec in offered.items() if (spec.default or name in enable) and name not in dropped}
+    for name in reversed(order):
+        if name in wanted:
+            wanted.update(offered[name].requires)
+    return [offered[name] for name in order if name in wanted]

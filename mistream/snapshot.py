@@ -59,7 +59,7 @@ def dump_sessions(sessions: Mapping[str, Session], model: str, state_versions: d
 
 
 def load_sessions(data: bytes | str, model: str, state_versions: dict[str, int]) -> dict[str, Session]:
-    """An analyzer that the snapshot knows and the engine lacks, or the reverse, is an error: its totals would be wrong."""
+    """An analyzer that only the snapshot or only the engine has is an error: its totals would be wrong."""
     try:
         if (version := msgspec.json.decode(data, type=_Header).format) != FORMAT:
             raise UsageError(f"the snapshot has format {version} and this mistream reads {FORMAT}; upgrade mistream")

@@ -8,7 +8,9 @@ from typing import Annotated, Literal
 
 import msgspec
 
+from mistream.coding import normalize
 from mistream.contract import DEFAULT_SESSION, End, Event, Problem, Record, Turn
+from mistream.errors import InputError
 
 MAX_RECORD_BYTES = 1 << 20
 MAX_NESTING = 64
@@ -52,6 +54,10 @@ def _record(sent: WireRecord, line: int | None, default_session: str) -> Record:
         return Problem("the record has no `text`", line, session)
     if not (speaker or sent.role):
         return Problem("the record has neither `speaker` nor `role`", line, session)
+    try:
+        codes = None if sent.codes is None else normalize(sent.codes)
+    except InputError as error:
+        return Problem(str(error), line, session)
     return Turn(
         sent.text,
         speaker=speaker,
@@ -61,7 +67,7 @@ def _record(sent: WireRecord, line: int | None, default_session: str) -> Record:
         end=sent.end,
         id=sent.id,
         partial=sent.partial,
-        codes=sent.codes,
+        codes=codes,
         line=line,
     )
 

@@ -34,18 +34,22 @@ class TrainingRecipe(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 class DecisionRecipe(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     code_balance: float = 0.15  # 0 picks the likeliest label; 1 treats all labels as equally common
     category_balance: float = 0.3
-    seeking_threshold: float = 0.4
+    seeking_threshold: float = 0.55
 
 
 class EmpathyRecipe(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    penalty: float = 30
+    penalty: float = 80
     prior_weight: float = 3  # in counselor utterances of 20 tokens
-    settled_weight: float = 10
+    settled_weight: float = 8
+    # All but HLQC come twice, as written and as captions.
+    corpus_weights: dict[str, float] = msgspec.field(
+        default_factory=lambda: {"annomi": 0.5, "casaa": 0.5, "mibot": 0.1, "written": 0.3}
+    )
 
 
 class HumorRecipe(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    steps: int = 1000
-    learning_rate: float = 5e-4
+    steps: int = 5000
+    learning_rate: float = 2e-3
     least_flags: int = 50  # on `valid`, at the chosen threshold
 
 

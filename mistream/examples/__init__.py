@@ -1,14 +1,16 @@
 """Two example conversations. Both are fiction."""
 
+from dataclasses import replace
 from pathlib import Path
 
-from mistream.contract import Record
-from mistream.wire import decode_record
+import msgspec
+
+from mistream.contract import Turn
 
 FOLDER = Path(__file__).parent
 
 
-def example_turns(name: str) -> list[Record]:
+def example_turns(name: str) -> list[Turn]:
     """`listening` or `lecturing`, as a session of that name."""
     lines = (FOLDER / f"{name}.jsonl").read_bytes().splitlines()
-    return [decode_record(line, number, name) for number, line in enumerate(lines, 1)]
+    return [replace(msgspec.json.decode(line, type=Turn), session=name) for line in lines]

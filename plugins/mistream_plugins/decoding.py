@@ -12,7 +12,7 @@ _RECODING_COST = 0.4  # what overruling an utterance's own best code weighs agai
 
 
 class Decoder:
-    """For one role. A turn has the role's last category only if no utterance has another; else some utterance has it."""
+    """For one role. A turn's category is that of some utterance; it is the plain one only if all utterances are."""
 
     def __init__(
         self, role: str, codes: Sequence[str], categories: Sequence[str], weights: Mapping[str, float]

@@ -34,18 +34,19 @@ class Encoded:
     @property
     def vector(self) -> NDArray[np.float32]:
         """The mean vector of the turn's tokens."""
-        total: NDArray[np.float32] = self.sums.sum(0)
-        return total[1:] / total[:1].clip(min=1)
+        total = self.sums.sum(0)
+        mean: NDArray[np.float32] = total[1:] / max(total[0], 1)
+        return mean
 
 
 def _utterances(encoding: Encoding, tokens: NDArray[np.float32]) -> Encoded:
     starts = utterance_starts(tokens[:, 0])
     tokens[:, 0] = 1
     sums = np.empty((len(starts), tokens.shape[1]), np.float32)
-    spans = []
+    spans, offsets = [], encoding.offsets
     for row, start, stop in zip(sums, starts, [*starts[1:], len(tokens)], strict=True):
         np.add.reduce(tokens[start:stop], out=row)
-        spans.append((encoding.token_to_chars(start)[0], encoding.token_to_chars(stop - 1)[1]))
+        spans.append((offsets[start][0], offsets[stop - 1][1]))
     return Encoded(spans, sums)
 
 

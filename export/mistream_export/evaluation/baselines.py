@@ -85,7 +85,7 @@ def fit_roberta(train: Sequence[Conversation], folder: Path, epochs: int = 3, ba
         shuffler, one_epoch = random.Random(0), batches(texts)
         plan = [batch for _ in range(epochs) for batch in shuffler.sample(one_epoch, len(one_epoch))]
         optimizer = torch.optim.AdamW(model.train().parameters(), lr=2e-5, fused=True)
-        schedule = get_linear_schedule_with_warmup(optimizer, len(plan) // 10, len(plan))  # type: ignore[no-untyped-call]
+        schedule = get_linear_schedule_with_warmup(optimizer, len(plan) // 10, len(plan))
         for batch in tqdm(plan, "RoBERTa"):
             categories, codes = forward([texts[index] for index in batch]).split(_CATEGORY_COLUMNS, dim=1)
             true_categories, true_codes = targets[batch].split(_CATEGORY_COLUMNS, dim=1)

@@ -58,8 +58,8 @@ def _calibration_error(right: Array, scores: Array) -> float:
     return float(np.abs(np.bincount((scores * 9.999).astype(int), right - scores)).sum() / len(scores))
 
 
-def _marks(names: Iterable[str], truth: Collection[Any], predicted: Collection[Any]) -> Pair:
-    return tuple(zip(*((name in truth, name in predicted) for name in names), strict=True))
+def _marks(names: Collection[str], truth: Collection[Any], predicted: Collection[Any]) -> Pair:
+    return [name in truth for name in names], [name in predicted for name in names]
 
 
 def _categories(role: str) -> Callable[[Predicted], Iterable[Pair]]:

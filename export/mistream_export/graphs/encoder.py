@@ -94,9 +94,9 @@ class _Graph:
         attended = self.node(
             "MultiHeadAttention", *self.linear(hidden, layer.query_key_value, *thirds), num_heads=layer.heads
         )
-        hidden = self.norm(*self.linear(attended, layer.mix), hidden, layer.mix_norm)
+        hidden = self.norm(self.linear(attended, layer.mix)[0], hidden, layer.mix_norm)
         expanded = self.node("BiasGelu", *self.linear(hidden, layer.expand, bias=False), layer.expand.bias)
-        return self.norm(*self.linear(expanded, layer.contract), hidden, layer.contract_norm)
+        return self.norm(self.linear(expanded, layer.contract)[0], hidden, layer.contract_norm)
 
 
 def _model(encoder: Encoder, graph: _Graph) -> onnx.ModelProto:

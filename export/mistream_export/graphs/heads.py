@@ -4,6 +4,7 @@ import logging
 import warnings
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import onnx
 import torch
@@ -59,8 +60,9 @@ def _export(module: nn.Module, inputs: Mapping[str, Tensor], outputs: Sequence[s
     assert program is not None
     model = program.model_proto
     graph = model.graph
-    for part in (model, graph, *graph.node, *graph.input, *graph.output, *graph.value_info, *graph.initializer):
-        part.ClearField("metadata_props")  # Stack traces, with this machine's paths.
+    parts: list[Any] = [model, graph, *graph.node, *graph.input, *graph.output, *graph.value_info, *graph.initializer]
+    for part in parts:
+        part.ClearField("metadata_props")  # They hold stack traces, and so local paths.
     onnx.save(model, path)
 
 

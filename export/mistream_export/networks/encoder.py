@@ -36,7 +36,7 @@ class ClippedLinear(nn.Module):
         if self.smooth:
             peaks = inputs.abs().amax(0)
             self.shrink.copy_((1.5 * peaks.median() / peaks).clamp(max=1))
-            self.weight /= self.shrink
+            self.weight.div_(self.shrink)
         values = (inputs * self.shrink).flatten().sort().values
         tail = len(values) // 20_000
         self.limits.copy_(torch.stack([values[tail].clamp(max=0), values[-1 - tail]]))
@@ -61,11 +61,21 @@ class Layer(nn.Module):
         self.expand = ClippedLinear(source.intermediate.dense, smooth=True)
         self.contract = ClippedLinear(source.output.dense)
         self.contract_norm: nn.LayerNorm = source.output.LayerNorm
-        self.dropout = nn.Dropout(dropout)
+        self.dropped = round(256 * dropout)  # of 256
+
+    def dropout(self, values: Tensor) -> Tensor:
+        """Draws a byte for each value, where torch would draw eight."""
+        if not self.training:
+            return values
+        draws = values.new_empty(values.numel() // 8, dtype=torch.long).random_(-(2**63), None).view(torch.uint8)
+        kept: Tensor = draws.view(values.shape) >= self.dropped
+        return values * kept * (256 / (256 - self.dropped))
 
     def forward(self, hidden: Tensor, mask: Tensor) -> Tensor:
         query, key, value = self.query_key_value(hidden).unflatten(2, (3, self.heads, -1)).permute(2, 0, 3, 1, 4)
-        attended = functional.scaled_dot_product_attention(query, key, value, mask).transpose(1, 2).flatten(2)
+        # Spelled out: on a CPU, torch's fused attention takes four times as long to train in bfloat16.
+        scores = (query * query.shape[-1] ** -0.5) @ key.mT
+        attended = ((scores + mask.to(scores.dtype)).softmax(-1) @ value).transpose(1, 2).flatten(2)
         hidden = self.mix_norm(hidden + self.dropout(self.mix(attended)))
         expanded = functional.gelu(self.expand(hidden))
         hidden = self.contract_norm(hidden + self.dropout(self.contract(expanded)))
@@ -104,7 +114,7 @@ class Encoder(nn.Module):
                 module.clips = recipe.quantized
 
     def forward(self, turns: Sequence[list[int]], clients: Sequence[bool]) -> Tensor:
-        """The outputs of all the turns' tokens, end to end. Pieces are packed into rows that hold no padding to speak of."""
+        """The outputs of all the turns' tokens, end to end. Pieces are packed side by side, to spare padding."""
         size = self.recipe.piece_tokens + 2
         parts = [
             ([self.opener, *ids[read], self.closer], keep, client)
@@ -124,7 +134,7 @@ class Encoder(nn.Module):
         device = self.words.device
         packed = torch.tensor([row + [(0, 0, 0, -1)] * (size - len(row)) for row in rows], device=device)
         tokens, positions, roles, owners = packed.unbind(2)
-        mask = owners[:, None, :, None] == owners[:, None, None, :]
+        mask = -1e4 * (owners[:, None, :, None] != owners[:, None, None, :])
         added = functional.embedding(positions, self.positions) + functional.embedding(roles, self.roles)
         hidden = self.norm(self.words[tokens] + added)
         with torch.autocast(

@@ -8,12 +8,9 @@ import torch
 from scipy.optimize import minimize_scalar
 
 from mistream.codes import CATEGORIES, CATEGORY_OF, MISC28, ROLE_OF
-from mistream_export.corpora import annomi
 from mistream_export.corpora.conversation import Conversation
 from mistream_export.training.losses import Objective
 from mistream_plugins.misc import Tagged
-
-_FLAGGED = sorted(annomi.CODES)
 
 
 @torch.no_grad()
@@ -22,8 +19,8 @@ def lean_like_experts(objective: Objective, conversations: Sequence[Conversation
     experts = sorted({turn.coder for talk in conversations for turn in talk.turns if turn.category and turn.coder})
     mean = objective.leanings.weight[[objective.coders[name] for name in experts if name in objective.coders]].mean(0)
     tagger = objective.coder.tagger
-    tagger.code.bias[: len(MISC28)] += mean[: len(MISC28)]
-    tagger.category.bias += mean[len(MISC28) :]
+    tagger.code.bias[: len(MISC28)].add_(mean[: len(MISC28)])
+    tagger.category.bias.add_(mean[len(MISC28) :])
 
 
 def fit_temperature(conversations: Sequence[Conversation], tagged: Sequence[Sequence[object]]) -> float:
@@ -41,7 +38,7 @@ def fit_temperature(conversations: Sequence[Conversation], tagged: Sequence[Sequ
         cooled = np.array(chances, np.float64) ** (1 / temperature)
         return float(-np.log((cooled * answers).sum(1) / cooled.sum(1)).mean())
 
-    return float(minimize_scalar(loss, bounds=(0.7, 2), method="bounded").x)
+    return round(float(minimize_scalar(loss, bounds=(0.7, 2), method="bounded").x), 3)
 
 
 def decision_weights(
@@ -50,8 +47,8 @@ def decision_weights(
     """Weighs each label by a power of its rarity (Menon et al. 2021), which trades accuracy for macro-F1."""
     turns = [turn for conversation in conversations for turn in conversation.turns]
     codes = Counter(utterance.code for turn in turns for utterance in turn.utterances)
-    categories = Counter(turn.category for turn in turns)
-    weights = {}
+    categories = Counter(turn.category for turn in turns if turn.category)
+    weights: dict[str, float] = {}
     for role, table in CATEGORIES.items():
         own = [code for code in MISC28 if ROLE_OF[code] == role]
         for names, counts, balance in [(own, codes, code_balance), (list(table), categories, category_balance)]:

@@ -27,7 +27,7 @@ from mistream_export.training.examples import examples
 from mistream_export.training.joint import fit, load_tokenizer
 
 
-def _at_most(count: int | None, conversations: Sequence[Conversation]) -> list[Conversation]:
+def at_most(count: int | None, conversations: Sequence[Conversation]) -> list[Conversation]:
     seen: defaultdict[tuple[str, str], itertools.count[int]] = defaultdict(itertools.count)
     return [talk for talk in conversations if count is None or next(seen[talk.corpus, talk.split]) < count]
 
@@ -47,7 +47,7 @@ def fit_networks(recipe: Recipe, conversations: Sequence[Conversation], work: Pa
 
 
 def write_bundle(recipe: Recipe, coder: Coder, conversations: Sequence[Conversation], folder: Path) -> None:
-    """Each head is fitted on what the graphs before it give, through the engine, so it meets the same numbers in use."""
+    """Each head is fitted on what the graphs before it give, through the engine, just as it will in use."""
     torch.manual_seed(recipe.seed)
     analyzers: dict[str, Any] = {}
 
@@ -78,7 +78,7 @@ def write_bundle(recipe: Recipe, coder: Coder, conversations: Sequence[Conversat
     publish("misc", **misc)
     temperature = calibration.fit_temperature(of("valid", "annomi"), shared_by("misc", folder, of("valid", "annomi")))
     write_tagger(coder.tagger, temperature, folder / GRAPHS["tagger"].cpu)
-    publish("misc", **misc)
+    publish("misc", **misc, temperature=temperature)
 
     with_rating = [talk for talk in conversations if talk.empathy or talk.model_empathy]
     with_rating += [as_captions(talk) for talk in with_rating if talk.corpus != "hlqc"]
@@ -99,7 +99,7 @@ def write_bundle(recipe: Recipe, coder: Coder, conversations: Sequence[Conversat
 def train(recipe: Recipe, corpora: Path, work: Path, output: Path) -> None:
     if output.exists() and (not output.is_dir() or any(output.iterdir())):
         raise UsageError(f"{output} is in the way; remove it or choose another --output")
-    conversations = _at_most(recipe.conversations, load_for_training(corpora))
+    conversations = at_most(recipe.conversations, load_for_training(corpora))
     work.mkdir(parents=True, exist_ok=True)
     coder = fit_networks(recipe, conversations, work)
     with tempfile.TemporaryDirectory(dir=work) as scratch:

@@ -1,0 +1,1 @@
+"""Measures speed and memory. Run on a quiet machine."""
