@@ -27,7 +27,7 @@ _TURN_SECONDS = 6
 
 def _turns(count: int) -> list[Turn]:
     """The example conversations over and over, with two turns' words in each turn."""
-    examples = [*example_turns("listening"), *example_turns("lecturing")]
+    examples = [turn for name in ("listening", "lecturing") for turn in example_turns(name) if isinstance(turn, Turn)]
     source = itertools.cycle(zip(examples, examples[2:], strict=False))
     return [
         replace(turn, text=f"{turn.text} {later.text}", session="long", start=start, end=start + _TURN_SECONDS - 1)

@@ -58,4 +58,6 @@ def icc(ratings: Sequence[Sequence[float]]) -> Icc:
         rest = k * raters + (k * n - k - n) * error
         scaled = sessions / stats.f.ppf(_TAIL, n - 1, freedom), sessions * stats.f.ppf(_TAIL, freedom, n - 1)
         low, high = (_defined(n * (bound - error) / (rest + n * bound)) for bound in scaled)
-    return Icc(_defined(value), None if low is None or high is None else (low, high), n)
+    # The interval is an approximation, which breaks down on very few sessions that differ less than their raters do.
+    sound = low is not None and high is not None and low <= value <= high
+    return Icc(_defined(value), (low or 0.0, high or 0.0) if sound else None, n)

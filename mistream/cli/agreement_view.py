@@ -8,6 +8,8 @@ from rich.table import Table
 
 from mistream.cli.view import Terminal, plain
 
+_FEW_SESSIONS = 10
+
 
 def _number(value: float | None) -> str:
     return "–" if value is None else f"{value:.2f}"
@@ -27,7 +29,7 @@ def show_agreement(result: dict[str, Any]) -> None:
     console = Terminal(highlight=False, width=240)
     first, second = result["first"], result["second"]
     title = f"{first.capitalize()} against {second} {result['model'] or ''}".strip()
-    console.print(plain(f"{title}. Sessions: {result['sessions']}. A dash is undefined.\n"))
+    console.print(plain(f"{title}. Sessions: {result['sessions']}. A dash is undefined."), "", sep="\n")
     for scheme in result["by_turn"]:
         console.print(f"{scheme['scheme']}: κ {_number(scheme['kappa'])} over {scheme['turns']:,} turns", style="bold")
         codes = (
@@ -39,6 +41,8 @@ def show_agreement(result: dict[str, Any]) -> None:
         console.print(f"Confusion matrix: {first} down, {second} across")
         console.print(_table(["", *labels], ([label, *row] for label, row in zip(labels, matrix, strict=True))))
     console.print(f"By session. {result['icc_form']}", style="bold")
+    if result["sessions"] < _FEW_SESSIONS:
+        console.print("With so few sessions an ICC says little: go by its interval.")
     measures = (
         [
             name,

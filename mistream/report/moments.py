@@ -10,6 +10,7 @@ from mistream.report.transcript import Mark, Shown
 
 _MOST = 3  # moments in a list
 _QUESTION_RUN = 3
+_LEAST_SURE = 0.25  # a code under this is too doubtful to put to someone
 _LEAST_EFFECT = 0.05  # points of empathy
 _PRAISE = {  # with a weight
     "AF": ("An affirmation, which names a strength or an effort.", 0.5),
@@ -39,7 +40,7 @@ class Exchange:
 class Moment:
     reason: str
     turn: Shown  # the counselor's
-    weight: float
+    weight: float  # 0 leaves it out
     doubtful: bool = False  # the code that the reason rests on
     before: Shown | None = None
     after: Shown | None = None
@@ -75,7 +76,8 @@ def _movers(exchanges: Sequence[Exchange], movers: Iterable[Mapping[str, Any]]) 
 
 
 def _marked(turn: Shown, mark: Mark, reason: str, weight: float, **around: Shown | None) -> Moment:
-    return Moment(reason, turn, weight + _sureness(mark), mark.doubtful, **around)
+    sure = _sureness(mark)
+    return Moment(reason, turn, weight + sure if sure >= _LEAST_SURE else 0, mark.doubtful, **around)
 
 
 def _strengths(exchanges: Sequence[Exchange], empathy: Mapping[str, Any]) -> Iterator[Moment]:
@@ -125,7 +127,7 @@ def _weaknesses(exchanges: Sequence[Exchange], empathy: Mapping[str, Any]) -> It
 def _chosen(moments: Iterable[Moment]) -> list[Moment]:
     """The weightiest, with no turn twice and no reason twice while there are others, in the session's order."""
     by_turn: dict[int, Moment] = {}
-    for moment in sorted(moments, key=lambda moment: -moment.weight):
+    for moment in sorted((moment for moment in moments if moment.weight), key=lambda moment: -moment.weight):
         by_turn.setdefault(moment.turn.event["index"], moment)
     repeats: Counter[str] = Counter()
     ranked = []
@@ -148,6 +150,7 @@ def leads(exchanges: Iterable[Exchange]) -> list[Lead]:
     replies: Counter[str] = Counter()
     for exchange in exchanges:
         codes = {mark.code for _, mark in exchange.marks}
+        codes = codes - {"FA", "FI", "NC"} or codes  # An "okay" before a question is not what was answered.
         replies.update(codes if exchange.after else ())
         changes.update(codes if _with("change", exchange.after) else ())
     order = sorted(replies, key=lambda code: (-changes[code], replies[code], code))

@@ -19,15 +19,22 @@ STATIC = Path(__file__).parent / "static"
 STYLES = ("uplot.css", "mistream.css")
 SCRIPTS = ("uplot.js", "charts.js", "transcript.js")
 
-_TEMPLATES = jinja2.Environment(
-    loader=jinja2.PackageLoader(__package__ or ""),
-    autoescape=True,
-    undefined=jinja2.StrictUndefined,
-    trim_blocks=True,
-    lstrip_blocks=True,
-    auto_reload=False,
-)
-_TEMPLATES.filters |= {"clock": clock, "key_scores": key_scores}
+
+def templates(package: str) -> jinja2.Environment:
+    """The templates in a package's `templates` folder, with autoescaping."""
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader(package),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    environment.filters |= {"clock": clock, "key_scores": key_scores}
+    return environment
+
+
+_TEMPLATES = templates("mistream.report")
 _TEMPLATES.globals |= {"KINDS": KINDS, "MITI_NAMES": MITI_NAMES, "NAMES": CODE_NAMES, "DOUBTFUL_BELOW": DOUBTFUL_BELOW}
 
 

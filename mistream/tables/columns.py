@@ -24,8 +24,12 @@ CODES = "codes"
 MODEL_CODES = "model_codes"
 MODEL = "model"
 
-# What a spreadsheet could take for a formula. Apostrophes before it are included, so that escaping can be undone.
-_FORMULA = re.compile(r"'*(?:[\t\r\n]|\s*[=+\-@＝＋－＠])")
+# Where a spreadsheet could see a formula start: where it expects semicolons, it also starts a cell after one of
+# those or a line break. Apostrophes before the formula are included, so that escaping can be undone.
+_CELL_START = r"(?:^|(?<=[;\r\n]))"
+_FORMULA = r"(?='*+[^\S\r\n]*+[=+\-@＝＋－＠])"
+_TO_ESCAPE = re.compile(rf"{_CELL_START}{_FORMULA}|^(?='*+[\t\r\n])")
+_ESCAPED = re.compile(rf"{_CELL_START}'{_FORMULA}|^'(?='*+[\t\r\n])")
 
 
 def is_exported(header: Collection[str]) -> bool:
@@ -35,9 +39,9 @@ def is_exported(header: Collection[str]) -> bool:
 
 def escape(cell: str) -> str:
     """Puts an apostrophe before text that a spreadsheet could run."""
-    return f"'{cell}" if _FORMULA.match(cell) else cell
+    return _TO_ESCAPE.sub("'", cell)
 
 
 def unescape(cell: str) -> str:
     """Undoes `escape`. For the session, speaker and text of an exported sheet, whether CSV or a workbook."""
-    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell, 1) else cell
+    return _ESCAPED.sub("", cell)

@@ -57,7 +57,7 @@ def write_xlsx(rows: Iterable[Cells], file: IO[bytes]) -> None:
                 sheet.write(line, place, cell, number)
                 continue
             # A cell of text is never run, so it is escaped only where reading it back would unescape it.
-            cell = columns.escape(cell) if cell.startswith("'") else cell
+            cell = cell if columns.unescape(cell) == cell else columns.escape(cell)
             if len(cell) > _LONGEST_CELL:
                 raise MistreamError(
                     f"row {line + 1} has more than the {_LONGEST_CELL:,} characters that fit in a workbook's cell; "

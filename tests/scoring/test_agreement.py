@@ -31,6 +31,7 @@ def test_the_icc_of_shrout_and_fleiss():
 def test_the_icc_at_its_edges():
     assert icc([[1, 1], [5, 5]]).icc == 1
     assert icc([[1, 2], [2, 3], [3, 4]]).icc == pytest.approx(2 / 3, abs=1e-5)  # 2 / (2 + 2 × 1.5 / 3)
+    assert icc([[70, 80], [81, 69]]).interval is None
     assert [icc(table).icc for table in ([], [[1, 2]], [[0, 0], [0, 0]])] == [None] * 3
 
 

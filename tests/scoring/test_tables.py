@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import re
 import zipfile
 
 import pytest
@@ -19,6 +20,7 @@ RECORDS = [
     *({"speaker": "=Dana", "role": "counselor", "text": text} for text in FORMULAS),
     {"speaker": "Sam", "role": "client", "text": 'Two lines,\nand "quotes"; too.'},
     {"speaker": "=Dana", "role": "counselor", "text": "Can I share an idea?", "codes": ["QUC", "SEEK"]},
+    {"speaker": "Sam", "role": "client", "text": "<r>a & <b; =1 _x0041_</r>"},
     {"speaker": "Lee", "role": "other", "text": "Five minutes left."},
     {"speaker": "Sam", "role": "client", "text": "[laughs]"},
 ]
@@ -77,8 +79,9 @@ def test_a_workbook_holds_no_formula_or_link(cli, saved):
     assert b"<t>=1+1</t>" in book.read("xl/sharedStrings.xml")
 
 
-@given(st.text("'=+-@ \ta"))
-def test_escaping_can_be_undone(text):
+@given(st.text("'=-;\n \ta"))
+def test_escaping_holds_where_excel_expects_semicolons_and_can_be_undone(text):
+    assert not [cell for cell in re.split("[;\n]", escape(text)) if cell.lstrip().startswith(("=", "-"))]
     assert unescape(escape(text)) == text
 
 

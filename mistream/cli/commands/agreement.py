@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 def _sessions(inputs: Inputs, segment: "Segment | None", faults: list[str]) -> dict[str, list["Turn"]]:
     from mistream.agreement.pairing import sessions_of
 
-    sessions = {}
+    sessions: dict[str, list[Turn]] = {}
     for path in inputs.files:
         found, problems = sessions_of(segment.cut(inputs.records(path))[0] if segment else inputs.records(path))
         sessions |= found
@@ -53,8 +53,8 @@ def agreement(against: tuple[Path, ...], against_column: str | None, form: str |
     inputs = open_inputs(**flags)
     first, second = _sessions(inputs, segment, faults), None
     if against or against_column:
-        theirs = {"paths": against or flags["paths"], "codes_column": against_column or flags["codes_column"]}
-        second = _sessions(open_inputs(**flags | theirs), segment, faults)
+        flags |= {"paths": against or flags["paths"], "codes_column": against_column or flags["codes_column"]}
+        second = _sessions(open_inputs(**flags), segment, faults)
     pairs, unpaired = paired(first, second)
     for fault in dict.fromkeys(faults + unpaired):
         notify(fault)

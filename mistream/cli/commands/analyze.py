@@ -52,7 +52,9 @@ def _write_text(batches: Iterable[list["Event"]], file: IO[bytes]) -> None:
     help="[default: by the output's name; else text on a terminal, jsonl when piped]",
 )
 @click.option("--by", type=click.Choice(["turn", "utterance", "session"]), help="A table's rows.  [default: turn]")
-@click.option("-o", "--output", metavar="FILE", type=click.Path(dir_okay=False, path_type=Path), help="Not to stdout.")
+@click.option(
+    "-o", "--output", metavar="FILE", type=click.Path(dir_okay=False, path_type=Path), help="Write to this file."
+)
 @segment_options
 @input_options
 @engine_options
