@@ -54,7 +54,7 @@ def test_a_session_worked_by_hand(engine):
     assert [misc[name] for name in misc["fractions"]] == [50, 40, 1.25, 78.57143, 75]
 
 
-@pytest.mark.parametrize("assent", ["Yeah.", "mm-hmm", "Uh huh, okay", "Right…", "[laughs]", "Oh, I see."])
+@pytest.mark.parametrize("assent", ["Yeah.", "mm-hmm", "Uh huh, okay", "Right…", "[laughs]", "Oh, I see.", "Good."])
 def test_a_mere_assent_does_not_end_a_volley(engine, assent):
     assert counts(engine, counselor("GI"), client(assent), counselor("GI")) == {"GI": 1}
 

@@ -7,7 +7,7 @@ from typing import TypedDict
 from mistream.coding import MITI_CODERS_OWN, MITI_NAMES, MITI_ONLY, miti_codes
 
 _ASSENT = re.compile(
-    r"(?:[\W_]*+(?:y(?:eah?|es|ep|up|a|ah)|ok(?:ay)?|m*+kay|right|all\W*right|sure|oh+|ah+a?|i\W+see|got\W*(?:it|cha)"
+    r"(?:[\W_]*+(?:y(?:eah?|es|ep|up|a|ah)|ok(?:ay)?|m*+kay|right|good|all\W*right|sure|oh+|ah+a?|i\W+see|got\W*(?:it|cha)"
     r"|u++[hm]++|uh?huh|huh|h*+m[mh]*+)\b){0,4}[\W_]*+",
     re.IGNORECASE,
 )
