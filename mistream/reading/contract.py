@@ -15,7 +15,7 @@ COLUMNS = ("text", "speaker", "role", "session", "turn", "start", "end", "codes"
 
 @dataclass(frozen=True)
 class Source:
-    """A file's content, and what the user said about it. Each view of the content is made once, when first asked for."""
+    """A file's content, and what the user said about it. Each view of it is made once, when first asked for."""
 
     path: Path
     data: bytes

@@ -1,11 +1,20 @@
 """Joins one speaker's consecutive pieces of speech into a turn."""
 
+import unicodedata
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from functools import lru_cache
 
 from mistream.contract import Turn
+from mistream.roles import label_key
 
 UNKNOWN = "unknown"  # the speaker of what is said before the first label
+
+
+@lru_cache(4096)
+def name_key(label: str) -> str:
+    """The form in which labels from files are compared, however their accents and apostrophes were typed."""
+    return label_key(unicodedata.normalize("NFKC", label).replace("’", "'"))
 
 
 def runs(pieces: Iterable[Turn]) -> Iterator[list[Turn]]:
@@ -21,10 +30,10 @@ def runs(pieces: Iterable[Turn]) -> Iterator[list[Turn]]:
 
 
 def _starts_turn(piece: Turn, first: Turn) -> bool:
-    if piece.session != first.session:
+    if piece.session != first.session or piece.id not in (None, first.id):
         return True
-    labels = ((piece.speaker, first.speaker), (piece.role, first.role), (piece.id, first.id))
-    return any(new is not None and new != old for new, old in labels)
+    labels = ((piece.speaker, first.speaker), (piece.role, first.role))
+    return any(new not in (None, old) and name_key(new or "") != name_key(old or "") for new, old in labels)
 
 
 def merged(run: list[Turn]) -> Turn:

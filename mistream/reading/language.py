@@ -14,8 +14,9 @@ _ENGLISH = frozenset(
     )
 )
 _ENGLISH_SHARE = 0.15  # of words; English conversation has about 0.4
-_WORD = re.compile(r"[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]|[^\W\d_]+")  # Some scripts put no space between words.
-_ENOUGH_WORDS = 8
+# Some scripts put no space between words, so two of their characters count as one.
+_WORD = re.compile(r"[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]{1,2}|[^\W\d_]+")
+_ENOUGH_WORDS = 10
 _SAMPLE = 4000  # characters
 _SETTLED = 300  # characters of English, after which a live session is no longer checked
 

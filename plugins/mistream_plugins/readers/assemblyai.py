@@ -59,7 +59,7 @@ def transcript(value: Any) -> list[Turn]:
 
 
 def is_message(value: Any) -> bool:
-    return has(value, "turn_order") or has(value, "expires_at")
+    return has(value, "type") and value["type"] in ("Begin", "Turn") and not has(value, "text")
 
 
 def _pieces(turn: _Turn) -> list[Turn]:

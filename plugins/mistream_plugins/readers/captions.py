@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from mistream import InputError, Problem, Skipped, Source, Turn, join_turns
 from mistream.contract import Record
-from mistream.roles import label_key
+from mistream.reading.joining import name_key
 from mistream_plugins.readers.clock import TIMING, is_unpadded, seconds
 from mistream_plugins.readers.labels import could_be_label, find_speakers, split_label, tidy
 
@@ -45,7 +45,9 @@ def _cues(lines: Sequence[Line], others: list[Record | Skipped]) -> list[_Cue]:
     cues: list[_Cue] = []
     in_comment, after_gap = False, True
     for place, (number, line) in enumerate(lines):
-        following = lines[place + 1][1] if place + 1 < len(lines) else ""
+        # A number may be an id even above a blank line, where a file's line ends were doubled.
+        ahead = lines[place + 1 : place + 2 + (after_gap and line.isdigit())]
+        following = next((text for _, text in ahead if text), "")
         if not line:
             in_comment = False
         elif timing := TIMING.fullmatch(line):
@@ -94,15 +96,16 @@ def _by_label(cues: list[_Cue], source: Source) -> list[list[tuple[int, str | No
     if not speakers:
         speakers = find_speakers(filter(None, map(_candidate, openers)), source.speakers)
     names = [lines[0][1] for lines in plain if len(lines) > 1 and could_be_label(lines[0][1])]
-    if len(set(names)) * 2 <= len(names) + 2 and len(names) * 2 > sum(map(bool, plain)) and not speakers:
-        speakers = find_speakers(((name, "") for name in names), source.speakers)  # a name on a line of its own
+    names_above = not speakers and len(set(names)) * 2 <= len(names) + 2 and len(names) * 2 > sum(map(bool, plain))
+    if names_above:
+        speakers = find_speakers(((name, "") for name in names), source.speakers)
 
     def labelled(number: int, text: str, first: bool) -> tuple[int, str | None, str]:
-        label, rest = (text, "") if first and label_key(text) in speakers else _candidate(text) or ("", text)
-        speaker = speakers.get(label_key(label))
+        label, rest = (text if first else "", "") if names_above else _candidate(text) or ("", text)
+        speaker = speakers.get(name_key(label))
         return number, speaker, rest if speaker else text
 
-    return [[labelled(*line, not place and len(lines) > 1) for place, line in enumerate(lines)] for lines in plain]
+    return [[labelled(*line, not place) for place, line in enumerate(lines)] for lines in plain]
 
 
 def read_cues(lines: Sequence[Line], source: Source) -> list[Record | Skipped]:

@@ -69,7 +69,7 @@ def is_transcript(value: Any) -> bool:
 
 
 def _phrases(words: list[Turn]) -> Iterator[Turn]:
-    """One channel's words, joined up to each pause, so that people who talk at once are not interleaved word by word."""
+    """One channel's words, joined up to each pause, so that people who talk at once are not mixed word by word."""
     phrase: list[Turn] = []
     for word in words:
         if phrase and (word.start or 0) - (phrase[-1].end or 0) > _GAP_SECONDS:

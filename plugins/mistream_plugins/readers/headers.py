@@ -15,11 +15,14 @@ HEADER_ROWS = 100  # A header is looked for this far down.
 _HEADERS = {
     "text": "utterance_text utt_text text utterance transcript transcription speech dialogue dialog content message "
     "statement sentence turn_text vol_text volley_text what_was_said said words spoken_text verbatim line_text",
-    "speaker": "speaker speaker_name speaker_label interlocutor speaker_id who spk talker name person participant author",
+    "speaker": "speaker speaker_name speaker_label interlocutor speaker_id who spk talker name person author "
+    "participant",
     "role": "role speaker_role speaker_type",
     "session": "session session_id session_name session_number session_no transcript_id conv_id conversation "
     "conversation_id dialogue_id dialog_id interview interview_id recording recording_id file filename file_name",
-    "turn": "turn turn_id turn_number turn_no turn_index volley volley_id volley_number conv_vol_idx corp_vol_idx index",
+    "case": "participant_id participant client_id patient_id case_id case subject_id study_id",
+    "turn": "turn turn_id turn_number turn_no turn_index volley volley_id volley_number conv_vol_idx corp_vol_idx "
+    "index",
     "start": "start start_time start_ms begin begin_time timestamp time timecode onset",
     "end": "end end_time end_ms stop offset",
     "codes": "codes code misc_codes misc_code miti_codes miti_code miti4 miti_4 misc miti t2_label_gt behavior_code "
@@ -38,16 +41,23 @@ def header_key(header: str) -> str:
 _KEYS = {field: [header_key(name) for name in names.split()] for field, names in _HEADERS.items()}
 
 
-def _columns(cells: Sequence[str], chosen: Mapping[str, str]) -> Columns:
+def _is_numbers(rows: Sequence[Row], place: int) -> bool:
+    values = [cells[place] for _, cells in rows if place < len(cells) and cells[place]]
+    return bool(values) and all(value.replace(".", "").isdecimal() for value in values)
+
+
+def _columns(cells: Sequence[str], chosen: Mapping[str, str], below: Sequence[Row] = ()) -> Columns:
     places = {header_key(cell): place for place, cell in reversed(list(enumerate(cells))) if 0 < len(cell) < 200}
     columns = {}
     for field, name in chosen.items():
         if (place := places.get(header_key(name), int(name) - 1 if name.isdecimal() else -1)) >= 0:
             columns[field] = place
     for field, keys in _KEYS.items():
-        free = (places[key] for key in keys if key in places and places[key] not in columns.values())
-        if field not in chosen and (found := next(free, None)) is not None:
-            columns[field] = found
+        free = [places[key] for key in keys if key in places and places[key] not in columns.values()]
+        if field == "text":  # "Utterance" may head the utterances' numbers.
+            free.sort(key=lambda place: _is_numbers(below, place))
+        if free and field not in chosen:
+            columns[field] = free[0]
     return columns
 
 
@@ -59,7 +69,7 @@ def find_header(rows: Sequence[Row], chosen: Mapping[str, str]) -> tuple[int, Co
     """The place of the header row, and its columns."""
     numbered = {field for field, name in chosen.items() if name.isdecimal()}
     for place, (_, cells) in enumerate(rows[:HEADER_ROWS]):
-        columns = _columns(cells, chosen)
+        columns = _columns(cells, chosen, rows[place + 1 : place + HEADER_ROWS])
         # Columns that were chosen by number fit any row, so one cell must show that this is the header.
         if is_complete(columns) and (columns.keys() - numbered or (numbered and is_complete(_columns(cells, {})))):
             return place, columns
@@ -72,6 +82,8 @@ def guess_columns(rows: Sequence[Row], chosen: Mapping[str, str]) -> Columns | N
     if is_complete(columns):
         return columns
     rows = [(number, cells) for number, cells in rows[: 10 * HEADER_ROWS] if sum(map(bool, cells)) > 1]
+    if any(len(_columns(cells, {})) > 1 for _, cells in rows[:HEADER_ROWS]):
+        return None  # It has a header, which lacks a column.
     width = min(Counter(len(cells) for _, cells in rows).most_common(1)[0][0], 12) if rows else 0
     values = [[cells[place] for _, cells in rows if place < len(cells) and cells[place]] for place in range(width)]
     for place, labels in enumerate(values[:-1]):

@@ -71,7 +71,7 @@ def _listed(document: Any, source: Source) -> Iterator[Record]:
     entries = next((one for one in lists if isinstance(one, list)), [document])
     if not any(has(entry, "text") for entry in entries):
         raise InputError(
-            "it is JSON, but not a transcript that mistream knows; write each turn as an object with `speaker` and `text`"
+            "it is JSON, but not a transcript that mistream knows; give each turn a `speaker` and a `text`"
         )
     session = document["session"] if has(document, "session") and isinstance(document["session"], str) else None
     for number, entry in enumerate(entries, 1):

@@ -1,14 +1,18 @@
 """Tells a speaker's label from speech that only has a colon in it."""
 
 import re
+import unicodedata
 from collections.abc import Collection, Iterable
 
-from mistream.roles import LONE_LETTERS, label_key, role_word
+from mistream.reading.joining import name_key
+from mistream.roles import LONE_LETTERS, role_word
 
 _GENERIC = re.compile(r"(?:speaker|spk|voice|person|unknown(?: speaker)?|s)[ _-]?(?:\d+|[a-z])?|user|assistant")
 _ASIDE = re.compile(r" ?\([^()]{0,40}\)")
-_NAME = re.compile(r"\w[\w .,'’&@+/|#-]{0,59}")
+_MANNER = re.compile(r"\([a-z/ ,]+\)")
+_NAME = re.compile(r"[\w+@][^\t:;?!…\"“”=<>*()\[\]{}]{0,59}")
 _WORD = re.compile(r"[^\W\d_][\w'’]*")
+_ADVERB = re.compile(r"\w\w(?:ful|ous|ent|ant|te|ed|ing|ical|ct|ab|ib)ly$")
 _PARTICLES = frozenset(re.findall(r"\w+", "al bin da de del della den der di du el la le van von y iphone ipad"))
 _NO_NAMES = frozenset(
     re.findall(
@@ -20,7 +24,8 @@ _NO_NAMES = frozenset(
         rule said second see seriously step sure tell thank thanks that that's the then there they thing things think
         third this three tip today tomorrow translation truth two um wait warning we well what what's when why yeah yes
         yesterday you your morning mornings evening evenings night nights weekdays weekend weekends monday tuesday
-        wednesday thursday friday saturday sunday mondays fridays saturdays sundays""",
+        wednesday thursday friday saturday sunday mondays fridays saturdays sundays best worst idea plan result
+        trouble""",
     )
 )
 _FIELDS = frozenset(
@@ -35,11 +40,11 @@ _FIELDS = frozenset(
 
 
 def tidy(text: str) -> str:
-    return " ".join(text.split())
+    return " ".join(text.replace("\0", "").split())
 
 
 def _words(label: str) -> list[str]:
-    return _WORD.findall(_ASIDE.sub("", label).replace("’", "'"))
+    return _WORD.findall(_ASIDE.sub("", unicodedata.normalize("NFC", label)).replace("’", "'"))
 
 
 def could_be_label(label: str) -> bool:
@@ -48,7 +53,7 @@ def could_be_label(label: str) -> bool:
 
 def is_conventional(label: str) -> bool:
     """A role word, or a label such as "Speaker 2"."""
-    key = label_key(_ASIDE.sub("", label))
+    key = name_key(_ASIDE.sub("", label))
     return bool(role_word(key) or key in LONE_LETTERS or _GENERIC.fullmatch(key))
 
 
@@ -58,7 +63,7 @@ def is_field(label: str) -> bool:
 
 
 def _is_plain_speech(label: str) -> bool:
-    return any(word.lower() in _NO_NAMES for word in _words(label))
+    return any(word.lower() in _NO_NAMES or _ADVERB.search(word) for word in _words(label))
 
 
 def is_name(text: str) -> bool:
@@ -71,7 +76,7 @@ def find_speakers(candidates: Iterable[tuple[str, str]], named: Collection[str])
     """From what could be labels, each with the text after it, the speakers: their first spelling, by their key."""
     found: dict[str, list[tuple[str, str]]] = {}
     for label, text in candidates:
-        found.setdefault(label_key(label), []).append((label, text))
+        found.setdefault(name_key(label), []).append((label, text))
     total = sum(map(len, found.values()))
     # Where speech starts with a capital, a small letter after a colon shows that a sentence is going on.
     cased = sum(text[:1].isupper() for uses in found.values() for _, text in uses) * 2 > total
@@ -91,7 +96,9 @@ def find_speakers(candidates: Iterable[tuple[str, str]], named: Collection[str])
             accepted = opens_speech and (len(uses) > 1 or (total <= 3 and label.islower() and " " not in label))
         if accepted:
             speakers[key] = tidy(label)
-    return speakers
+    # "Dana (laughs)" and "Dana (she/her)" are Dana.
+    bare = {key: name_key(_ASIDE.sub("", label)) for key, label in speakers.items() if _MANNER.search(label)}
+    return {key: speakers.get(bare.get(key, key), label) for key, label in speakers.items()}
 
 
 _COLON = re.compile(r"(?:[-–•>]{1,2} ?)?(?:\[([^\[\]]{1,60})\]|([^:\[\]]{1,100}?)) ?:(?!//|(?<=\d:)\d\d)\s*(.*)", re.S)

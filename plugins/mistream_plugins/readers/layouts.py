@@ -4,7 +4,8 @@ import re
 from collections.abc import Callable, Collection, Sequence
 from typing import NamedTuple
 
-from mistream.roles import label_key
+from mistream.reading.joining import name_key
+from mistream_plugins.marks import has_laughter
 from mistream_plugins.readers.clock import CLOCK
 from mistream_plugins.readers.labels import could_be_label, find_speakers, is_conventional, is_name, split_label
 
@@ -23,6 +24,8 @@ _STAMPED_LABEL = re.compile(rf"([^:]{{1,100}}?)[\s–-]{{0,4}}({STAMP})\s?:(?!\d
 _TEXT_STAMP = re.compile(rf"(?=[\[(])({STAMP})\s*")
 _HEADER = re.compile(rf"(?:#+ )?\[?([^:\[\]]{{1,100}}?)\]?:?[\s|•·–-]{{1,12}}({STAMP}):?")
 _TIME_FIRST = re.compile(rf"(?:#+ )?({STAMP})[\s|–-]{{1,12}}\[?([^:\[\]]{{1,100}}?)\]?:?")
+# Speech may end in a time too: "I left at 6:30". Most headers set their time apart.
+_APART = re.compile(r"\s\s|\t|[\[(]")
 _SEPARATED = re.compile(rf"(?:\[([^\[\]]{{1,60}})\] |([^\t]{{1,60}}?)(?: ?\t| [–—-] |  ))\s*(?:({STAMP})\t)?(.*)")
 
 
@@ -50,11 +53,7 @@ def _header(line: str) -> Opening | None:
         clocks, label = found.groups()
     else:
         return None
-    # Speech may end in a time too: "I left at 6:30". A header sets its time apart, or has a name before it.
-    apart = re.search(r"\s\s|\t|[\[(]", line)
-    return (
-        Opening(label, "", clocks) if could_be_label(label) and (apart or is_name(label) or label.istitle()) else None
-    )
+    return Opening(label, "", clocks) if could_be_label(label) and (_APART.search(line) or is_name(label)) else None
 
 
 def _separated(line: str) -> Opening | None:
@@ -71,17 +70,28 @@ def _alone(line: str) -> Opening | None:
     return Opening(label, "") if is_conventional(label) or (is_name(label) and label[-1] not in ".,") else None
 
 
+def _spoken_by(opening: Opening, speaker: str) -> Opening:
+    """The laughter in "Dana (laughs): Yes" belongs to the turn."""
+    manner = opening.label[len(speaker) :].strip()
+    text = f"{manner} {opening.text}" if has_laughter(manner) else opening.text
+    return Opening(speaker, text, opening.clocks)
+
+
 def _openings(
     layout: Callable[[str], Opening | None], lines: Sequence[str], named: Collection[str]
 ) -> dict[int, Opening]:
     found = {place: opening for place, line in enumerate(lines) if line and (opening := layout(line))}
     speakers = find_speakers(((opening.label, opening.text) for opening in found.values()), named)
-    if layout is _header:  # The time vouches for the label.
-        speakers = {label_key(opening.label): opening.label for opening in found.values()} | speakers
+    if layout is _header:
+        apart = {
+            name_key(opening.label): opening.label for place, opening in found.items() if _APART.search(lines[place])
+        }
+        if sum(bool(_APART.search(lines[place])) for place in found) * 2 > len(found):
+            speakers = {key: speakers.get(key, label) for key, label in apart.items()}  # The time vouches for them.
     return {
-        place: opening._replace(label=speaker)
+        place: _spoken_by(opening, speaker)
         for place, opening in found.items()
-        if (speaker := speakers.get(label_key(opening.label)))
+        if (speaker := speakers.get(name_key(opening.label)))
     }
 
 
@@ -94,9 +104,9 @@ def find_openings(lines: Sequence[str], named: Collection[str]) -> dict[int, Ope
         if len(best) <= enough and len(found := _openings(layout, lines, named)) > margin * len(best):
             best = found
     # A label that is known from the layout may also be typed in another: `T<tab>text` among `T: text`.
-    speakers = {label_key(opening.label): opening.label for opening in best.values()}
+    speakers = {name_key(opening.label): opening.label for opening in best.values()}
     for place, line in enumerate(lines):
         opening = None if place in best or not line else _colon(line) or (_separated(line) if "\t" in line else None)
-        if opening and (speaker := speakers.get(label_key(opening.label))):
+        if opening and (speaker := speakers.get(name_key(opening.label))):
             best[place] = opening._replace(label=speaker)
     return dict(sorted(best.items()))

@@ -21,7 +21,7 @@ _NOISE = 3.0
 
 
 def turn_features(text: str) -> set[str]:
-    """Words, pairs of words, the opening and the length. Case and most punctuation are left out, as captions lack them."""
+    """Words, pairs of words, the opening and the length. Case and most punctuation go, since captions lack them."""
     words = _WORD.findall(blank_marks(text[:4000]).lower().replace("’", "'"))
     pairs = (" ".join(pair) for pair in itertools.pairwise(["^", *words]))
     return {*words, *pairs, f"#{len(words).bit_length()}", *(["?"] if "?" in text else [])}

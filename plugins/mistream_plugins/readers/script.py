@@ -8,12 +8,14 @@ from mistream import Skipped, Source, Turn, join_turns
 from mistream.contract import Record
 from mistream_plugins.marks import has_laughter
 from mistream_plugins.readers.captions import Line
-from mistream_plugins.readers.clock import CLOCK, seconds
+from mistream_plugins.readers.clock import clock_times
 from mistream_plugins.readers.labels import is_conventional, is_field, is_name, split_label, tidy
 from mistream_plugins.readers.layouts import STAMP, Opening, find_openings
 
 _DAY = 86_400
-_CLOCKS = re.compile(CLOCK)
+# How many lines that start with a speaker's name may still be notes on who will do what, and not dialogue.
+_NAMES_IN_NOTES = 4
+_NAMES_IN_SUMMARY = 20
 _TIME_LINE = re.compile(rf"(?:# )?({STAMP}):?")
 _SPEECH_HEADING = re.compile(r"\W{0,8}(?:(?:full|meeting|session) )?(?:transcript(?:ion)?|dialogue)[\s:]*", re.I)
 _OTHER_HEADING = re.compile(
@@ -23,11 +25,12 @@ _OTHER_HEADING = re.compile(
 )
 _FOOTER = re.compile(
     r"(?:meeting|transcription) ended after \d.{0,20}|this editable transcript was .*|transcribed by \S.{0,60}"
-    r"|[^.?!]{1,80} (?:started|stopped) transcription|[^.?!]{1,80} (?:joined|left) the meeting|page \d+(?: of \d+)?"
+    r"|[^?!]{1,80} (?:started|stopped) transcription|page \d+(?: of \d+)?"
     r"|\W{0,8}(?:end of (?:the )?(?:transcript|recording|session|interview|audio|tape|file)"
     r"|(?:transcript|recording) ends)\W{0,8}|\W{0,8}(?-i:END)\W{0,8}|[-=_*~ ]{3,}",
     re.I,
 )
+_PRESENCE = re.compile(r"(.{2,80}) (?:joined|left) the meeting")
 _DIRECTION = re.compile(r"\[[^\[\]]{1,200}\]|\((?:\w+ ){0,3}\w+\)")
 _IDENTIFIER = re.compile(r"[A-Z#]{1,8}[ _-]?\d[\w-]*")
 _SENTENCE_END = re.compile(r"[.?!…][\"'”’)\]]?$")
@@ -35,10 +38,13 @@ _SENTENCE_END = re.compile(r"[.?!…][\"'”’)\]]?$")
 
 def _speech_heading(lines: Sequence[str], openings: Mapping[int, Opening]) -> int:
     """The place after a "Transcript" heading that ends a summary or a list of attendees, or else 0."""
-    in_notes = False
+    in_notes, before = False, 0
     for place, line in enumerate(lines):
+        before += place in openings
+        if before > (_NAMES_IN_SUMMARY if in_notes else _NAMES_IN_NOTES):
+            break
         if in_notes and _SPEECH_HEADING.fullmatch(line):
-            return place + 1 if max(openings, default=0) > place else 0
+            return place + 1 if before * 2 <= len(openings) else 0
         in_notes = in_notes or bool(_OTHER_HEADING.fullmatch(line))
     return 0
 
@@ -50,16 +56,21 @@ def _first_turn(lines: Sequence[str], openings: Mapping[int, Opening]) -> int:
     for place, (label, text, clocks) in openings.items():
         if clocks.strip() or not text:
             return place
-        a_value = (is_name(text) or _IDENTIFIER.fullmatch(text) or is_conventional(text)) and text[-1] not in ".?!,"
-        several_words = len(text.split()) > 1 or _IDENTIFIER.fullmatch(text) or is_conventional(text)
-        if uses[label] > 1 or regulars < 2:
-            is_front = a_value and (is_conventional(text) or (len(label) > 2 and is_conventional(label)))
-            is_front = is_front and (several_words or any(map(_is_field_line, lines[max(place - 2, 0) : place + 3])))
+        if uses[label] == 1 and regulars > 1:  # a stranger, who may be a receptionist
+            is_front = _is_value(text) or not _SENTENCE_END.search(text)
+        elif _is_value(text) and (is_conventional(text) or (len(label) > 2 and is_conventional(label))):
+            # One word could also be a greeting: "Therapist: Sam".
+            among_fields = any(map(_is_field_line, lines[max(place - 2, 0) : place + 3]))
+            is_front = among_fields or " " in text or bool(_IDENTIFIER.fullmatch(text)) or is_conventional(text)
         else:
-            is_front = a_value or not _SENTENCE_END.search(text)
+            is_front = False
         if not is_front:
             return place
     return len(lines)
+
+
+def _is_value(text: str) -> bool:
+    return bool(is_name(text) or _IDENTIFIER.fullmatch(text) or is_conventional(text)) and text[-1] not in ".?!,"
 
 
 def _is_field_line(line: str) -> bool:
@@ -68,7 +79,9 @@ def _is_field_line(line: str) -> bool:
 
 def _aside(line: str) -> str | None:
     """What kind of thing an unlabelled line is, if it is not speech."""
-    if _FOOTER.fullmatch(line.removeprefix("# ")):
+    if line[0].islower() and not line.endswith(" transcription"):
+        return None
+    if _FOOTER.fullmatch(line.removeprefix("# ")) or ((notice := _PRESENCE.fullmatch(line)) and is_name(notice[1])):
         return "footer or notice"
     if line.startswith("# ") or _SPEECH_HEADING.fullmatch(line):
         return "heading"
@@ -80,27 +93,27 @@ def _pieces(lines: Sequence[Line], openings: Mapping[int, Opening], session: str
     latest = offset = 0.0
     for place, (number, line) in enumerate(lines):
         opening = openings.get(place)
-        # A few names under a closing "Action items" are who will do what. Many more are the dialogue going on.
-        if opening and in_notes and left > min(4, len(openings) - left):
-            in_notes = False
+        closing = left <= min(_NAMES_IN_NOTES, len(openings) - left)
+        in_notes = in_notes and (closing or not opening)
         left -= bool(opening)
         if not line:
             continue
-        if in_notes or (not opening and not fresh and _OTHER_HEADING.fullmatch(line)):
-            in_notes = True
+        if not (in_notes or opening or fresh or line[0].islower()) and _OTHER_HEADING.fullmatch(line):
+            in_notes = closing or line.startswith("# ") or not lines[place - 1][1]
+        if in_notes:
             yield Skipped("line of a summary or notes")
             continue
         if opening:
             speaker, line, clocks = opening.label, opening.text, opening.clocks.strip() or clocks
-        elif stamp := _TIME_LINE.fullmatch(line):
+        elif not (fresh and clocks) and (stamp := _TIME_LINE.fullmatch(line)):
             clocks = stamp[1]
             continue
-        elif not (fresh and line[0] in "[(") and (kind := _aside(line)):
+        elif not fresh and (kind := _aside(line)):
             yield Skipped(kind)
             continue
-        if fresh := not line:
+        if fresh := not line:  # The label stands above its text.
             continue
-        start, end, *_ = [*map(seconds, _CLOCKS.findall(re.sub(r"(?<=\d)-", " ", clocks))), None, None]
+        start, end, *_ = [*clock_times(clocks), None, None]
         if start is not None:
             offset += _DAY if latest - start > _DAY * 0.75 else 0  # A wall clock has passed midnight.
             latest, start = start, start + offset

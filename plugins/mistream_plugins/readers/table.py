@@ -1,22 +1,22 @@
 """Reads a table's rows into turns: many sessions, a row per turn or per utterance, and people's codes."""
 
-import math
+import itertools
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from mistream import InputError, Skipped, Source, Turn, join_turns
 from mistream.contract import Record
-from mistream.roles import LONE_LETTERS, label_key, role_word
+from mistream.reading.joining import name_key
+from mistream.roles import LONE_LETTERS, role_word
 from mistream.tables.columns import is_exported, unescape
-from mistream_plugins.readers.clock import CLOCK, seconds
+from mistream_plugins.readers.clock import cell_times, decimal_mark
 from mistream_plugins.readers.headers import Columns, Row, find_header, guess_columns, header_key
 
 NO_COLUMNS = (
     "no row names the columns of the speaker and of the text; "
     "head them `speaker` and `text`, or pass --speaker-column and --text-column"
 )
-_CLOCKS = re.compile(rf"(?:(?<![\d:])|(?<=\d-)){CLOCK}")
 _CODE_SEPARATOR = re.compile(r"[,;|\n]")
 _SHORT = re.compile(r"[A-Za-z]{1,3}[+-]?|SEEK|PERSUADE")
 
@@ -34,7 +34,8 @@ def find_table(rows: Sequence[Row], source: Source, guess: bool = True) -> Table
     rows = [(number, cells) for number, cells in rows if any(cells)]
     if found := find_header(rows, source.columns):
         place, columns = found
-        table = Table(rows[place + 1 :], columns, rows[place][1], place)
+        header = rows[place][1]  # It may come again, on each page or where tables were pasted together.
+        table = Table([row for row in rows[place + 1 :] if row[1] != header], columns, header, place)
     elif guess and (guessed := guess_columns(rows, source.columns)):
         table = Table(rows, guessed)
     else:
@@ -46,14 +47,25 @@ def find_table(rows: Sequence[Row], source: Source, guess: bool = True) -> Table
     return table
 
 
-def _times(cell: str, scale: float) -> list[float | None]:
-    if clocks := _CLOCKS.findall(re.sub(r"(?<=\d)-(?=\d+:)", " ", cell[:80])):
-        return [seconds(clock) for clock in clocks]
-    try:
-        number = float(cell.replace(",", ".").removesuffix("s"))
-    except ValueError:
-        return []
-    return [number / scale] if math.isfinite(number) else []
+def _column(table: Table, field: str) -> list[str]:
+    """The column's cells, with each empty one taken from above."""
+    place = table.columns.get(field, -1)
+    above = ""
+    return [above := (cells[place] if 0 <= place < len(cells) else "") or above for _, cells in table.rows]
+
+
+def _changes(cells: Sequence[str]) -> int:
+    return sum(one != other for one, other in itertools.pairwise(cells))
+
+
+def _sessions(table: Table, default: str) -> list[str]:
+    """Each row's session. The participant's id is part of it where it tells sessions apart."""
+    sessions, cases = _column(table, "session"), _column(table, "case")
+    by_case = len(set(zip(cases, sessions, strict=True))) > len(set(sessions))
+    # An id that changes with the speaker names people, not cases.
+    if by_case and _changes(cases) * 2 <= _changes(_column(table, "speaker" if "speaker" in table.columns else "role")):
+        sessions = ["/".join(filter(None, names)) for names in zip(cases, sessions, strict=True)]
+    return [session or default for session in sessions]
 
 
 def _codes(cell: str) -> tuple[str, ...]:
@@ -66,48 +78,52 @@ def _codes(cell: str) -> tuple[str, ...]:
 
 def _labels(row: Mapping[str, str]) -> tuple[str | None, str | None]:
     speaker, role = row.get("speaker"), row.get("role")
-    if role and not role_word(label_key(role)) and label_key(role) not in LONE_LETTERS:
+    if role and not role_word(name_key(role)) and name_key(role) not in LONE_LETTERS:
         return speaker or role, None  # "user", or a job title
     return speaker, role
 
 
-def _pieces(table: Table, session: str) -> Iterator[Turn | Skipped]:
-    headers = {field: table.header[place] for field, place in table.columns.items() if place < len(table.header)}
-    scales = {field: 1000 if header_key(header).endswith("ms") else 1 for field, header in headers.items()}
-    exported = is_exported([cell.casefold() for cell in table.header])
-    coders: dict[tuple[str, str], str] = {}
+def _time_reader(table: Table, field: str) -> Callable[[str], list[float | None]]:
+    place = table.columns.get(field, len(table.header))
+    in_milliseconds = place < len(table.header) and header_key(table.header[place]).endswith("ms")
+    mark = decimal_mark([*_column(table, "start"), *_column(table, "end")])
+    return lambda cell: cell_times(cell, mark, 1000 if in_milliseconds else 1)
+
+
+def _pieces(table: Table, default_session: str) -> Iterator[Turn | Skipped]:
+    starts, ends = _time_reader(table, "start"), _time_reader(table, "end")
+    plain = unescape if (exported := is_exported([cell.casefold() for cell in table.header])) else str
+    coders: dict[tuple[str, str, str], str] = {}
     labels: tuple[str | None, str | None] = (None, None)
-    for number, cells in table.rows:
-        if cells == table.header:
-            continue
-        row = {
-            field: unescape(cells[place]) if exported else cells[place]
-            for field, place in table.columns.items()
-            if place < len(cells) and cells[place]
-        }
-        # An empty cell of session or speaker, as merged cells leave, means the same as above.
-        if row.get("session", session) != session:
-            session, labels = row["session"], (None, None)
-        labels = _labels(row) if "speaker" in row or "role" in row else labels
-        if "text" not in row and "codes" not in row and not exported:
+    previous = None
+    for (number, cells), session in zip(table.rows, map(plain, _sessions(table, default_session)), strict=True):
+        row = {field: plain(cells[at]) for field, at in table.columns.items() if at < len(cells) and cells[at]}
+        above = labels if session == previous else (None, None)
+        # An empty cell for the speaker, as merged cells leave, means the same as above.
+        labels, previous = _labels(row) if "speaker" in row or "role" in row else above, session
+        text, turn = row.get("text", ""), row.get("turn") or row.get("utterance")
+        if not (text or exported or ("codes" in row and labels == above)):
             yield Skipped("row with no text")
-            continue
-        turn = row.get("turn") or row.get("utterance")
-        if turn and "coder" in row and coders.setdefault((session, turn), row["coder"]) != row["coder"]:
+        elif turn and "coder" in row and coders.setdefault((session, turn, text), row["coder"]) != row["coder"]:
             yield Skipped("row that repeats a turn for another coder")
-            continue
-        start, end, *_ = [*_times(row.get("start", ""), scales.get("start", 1)), None, None]
-        yield Turn(
-            row.get("text", ""),
-            speaker=labels[0],
-            role=labels[1],
-            session=session,
-            start=start,
-            end=next(iter(_times(row.get("end", ""), scales.get("end", 1))), end),
-            id=turn,
-            codes=_codes(row.get("codes", "")) or (() if exported else None),
-            line=number,
-        )
+        else:
+            start, end, *_ = [*starts(row.get("start", "")), None, None]
+            end = next(iter(ends(row.get("end", ""))), end)
+            if ("start" in row and start is None) or ("end" in row and end is None):
+                yield Skipped("time that cannot be read")
+            codes = _codes(row.get("codes", "")) or (() if exported else None)
+            speaker, role = labels
+            yield Turn(
+                text,
+                speaker=speaker,
+                role=role,
+                session=session,
+                start=start,
+                end=end,
+                id=turn,
+                codes=codes,
+                line=number,
+            )
 
 
 def read_table(table: Table, session: str) -> list[Record | Skipped]:

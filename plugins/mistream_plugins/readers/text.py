@@ -16,11 +16,12 @@ if TYPE_CHECKING:
     from markdown_it import MarkdownIt
 
 MARKDOWN_SUFFIXES = (".md", ".markdown")
-_NOT_TEXT = re.compile(r"\x00|^%PDF|^\{\\rtf|^\s*<(?:!doctype|html|\?xml)", re.IGNORECASE)
+_NOT_TEXT = re.compile(r"%PDF|\{\\rtf|\s*<(?:!doctype|html|\?xml)", re.IGNORECASE)
+_CONTROL = re.compile(r"[\x00-\x08\x0e-\x19]")
 _BOLD_START = re.compile(r"^\W{0,4}\*\*\S", re.MULTILINE)
 _PREFIX = re.compile(r"\s*(?:> ?)*(?:[-*+] +)?(#{1,6} +)?")
 _INLINE = re.compile(r"[*_`\\&~]|\]\(")
-_EMPHASIS = re.compile(r"(?<!\*)\*[\w ]{1,40}\*(?!\*)")
+_EMPHASIS = re.compile(r"(?<!\*)\*\w[\w ]{0,40}\*(?!\*)")
 _HIDDEN = re.compile(r"\A---\n(?:[\w -].*\n){1,60}?---\n|<!--(?:[^-]|-(?!->)){0,2000}+-->|^```.*", re.MULTILINE)
 _RULE_ROW = re.compile(r"[\s|:-]+")
 _BAR = re.compile(r"(?<!\\)\|")
@@ -28,7 +29,8 @@ _LONGEST_MARKED_UP = 20_000  # characters; the parser slows down on long runs of
 
 
 def is_text(source: Source) -> bool:
-    return not _NOT_TEXT.search(source.text[:20_000])
+    head = source.text[:20_000]
+    return not _NOT_TEXT.match(head) and len(_CONTROL.findall(head)) <= 1 + len(head) / 100
 
 
 def is_markdown(source: Source) -> bool:

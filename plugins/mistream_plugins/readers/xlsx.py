@@ -10,7 +10,7 @@ from mistream_plugins.readers.headers import Row
 from mistream_plugins.readers.office import DAMAGED, holds, unpack
 from mistream_plugins.readers.table import NO_COLUMNS, find_table, read_table
 
-MAX_CELLS = 20_000_000
+MAX_CELLS = 10_000_000
 _FILLED_CELL = re.compile(rb"""<(?:\w+:)?c\s[^<>]{0,200}?\br=["']([A-Z]{1,7})(\d{1,10})["'][^<>/]{0,200}>""")
 
 
