@@ -121,6 +121,9 @@ def run(listening: Listening, open_monitor: Callable[[], Monitor], demo: bool) -
         logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
         # The ledger's thread gives up the GIL for every graph and query, and would wait 5 ms each time to get it back.
         sys.setswitchinterval(0.0005)
+        monitor.ledger.warm_up()
+        # A full collection walks every session's history and stops all threads, so it is made rare.
         gc.freeze()
+        gc.set_threshold(10_000, 10, 100)
         print(_welcome(listening.url(listener.getsockname()[1]), full, observer, monitor.ledger.store.path), flush=True)
         uvicorn.Server(config).run([listener])

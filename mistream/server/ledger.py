@@ -15,7 +15,7 @@ from mistream.contract import End, Event, Problem, Record, Turn
 from mistream.engine import Engine
 from mistream.errors import InputError, UsageError
 from mistream.events import error_event
-from mistream.reading.language import LanguageGate
+from mistream.reading.language import LanguageGate, language_problem
 from mistream.roles import label_key, role_word
 from mistream.server.store import Store, Stored
 from mistream.session import REACH
@@ -179,6 +179,10 @@ class Ledger:
         self.language = LanguageGate()
         self.from_file: set[str] = set()  # sessions being uploaded, whose language was judged as a whole
         self._used: dict[str, float] = {}  # when each session in memory last had a record, oldest first
+
+    def warm_up(self) -> None:
+        """Loads the language detector, which would otherwise hold up every session at the first doubtful turn."""
+        language_problem([Turn("uno dos tres cuatro cinco seis siete ocho nueve diez")])
 
     def apply(self, records: Sequence[Turn | End]) -> list[Outcome]:
         """Analyses and stores all the records or, with an exception, none."""

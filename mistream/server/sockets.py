@@ -6,7 +6,7 @@ from collections import deque
 from dataclasses import replace
 
 from starlette import status
-from starlette.websockets import WebSocket, WebSocketDisconnect
+from starlette.websockets import WebSocket, WebSocketDisconnect, WebSocketState
 
 from mistream.contract import Problem
 from mistream.events import error_event
@@ -44,7 +44,11 @@ async def _receive(socket: WebSocket, monitor: Monitor, session: str, viewer: Vi
 
 async def _send(socket: WebSocket, monitor: Monitor, session: str, viewer: Viewer, since: int | None) -> None:
     async def send(data: bytes) -> None:
-        await socket.send_text((await asyncio.to_thread(event_with_html, data) if viewer.html else data).decode())
+        if socket.application_state != WebSocketState.CONNECTED:
+            return
+        # A sender that has hung up may have left records behind, so only the receiving side ends the conversation.
+        with contextlib.suppress(WebSocketDisconnect):
+            await socket.send_text((await asyncio.to_thread(event_with_html, data) if viewer.html else data).decode())
 
     told = 0  # Turns before this index were among the stored ones.
     if since is not None:
@@ -75,7 +79,7 @@ async def converse(socket: WebSocket, monitor: Monitor, session: str, since: int
         finally:
             for task in tasks:
                 task.cancel()
-    errors = [error for task in done if (error := task.exception()) and not isinstance(error, WebSocketDisconnect)]
+    errors = [error for task in done if (error := task.exception())]
     for error in errors:
         explained(error)
     if errors or viewer.dropped.is_set():

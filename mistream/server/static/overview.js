@@ -1,5 +1,5 @@
 // All sessions at a glance, and the ways to start one.
-import { ask, linkTo, notify, pause, reporting, setOffline } from "./connection.js";
+import { ask, linkTo, notify, pathOf, pause, reporting, setOffline } from "./connection.js";
 
 const PAGE = 60;
 const MOST = 5000;
@@ -26,7 +26,7 @@ const inPlainWords = (message) => message.replace(/pass --counselor(?: NAME)?(?:
 function takeFiles(view, signal) {
   const [input, roles] = [view.querySelector("[type=file]"), view.querySelector(".roles")];
   async function upload(files, names = []) {
-    const [sessions, remarks, unsettled] = [[], [], []];
+    const [sessions, remarks, unsettled, guessed] = [[], [], [], []];
     roles.hidden = true;
     for (const file of files) {
       notify(`Analysing ${file.name}…`);
@@ -34,7 +34,10 @@ function takeFiles(view, signal) {
         const query = new URLSearchParams([["filename", file.name], ...names]);
         const result = await (await ask(`v1/uploads?${query}`, { method: "POST", body: file })).json();
         sessions.push(...result.sessions);
-        if (result.notes.some((note) => note !== inPlainWords(note))) unsettled.push(file);
+        if (result.notes.some((note) => note !== inPlainWords(note))) {
+          unsettled.push(file);
+          guessed.push(...result.sessions);
+        }
         remarks.push(...result.notes.map(inPlainWords));
         const [first] = result.errors;
         if (first) remarks.push(`${file.name}: ${result.error_count} of its lines or sessions could not be used. The first${first.line ? `, on line ${first.line}` : ""}: ${inPlainWords(first.message)}`);
@@ -46,7 +49,11 @@ function takeFiles(view, signal) {
     }
     notify(remarks.join("\n"));
     roles.hidden = !unsettled.length;
-    roles.onsubmit = reporting(() => upload(unsettled, [...new FormData(roles)].filter(([, name]) => name.trim())));
+    roles.onsubmit = reporting(async () => {
+      // The sessions whose roles were guessed give way to those with the roles as named.
+      for (const session of guessed.splice(0)) await ask(pathOf(session), { method: "DELETE" });
+      await upload(unsettled, [...new FormData(roles)].filter(([, name]) => name.trim()));
+    });
     if (unsettled.length) roles.elements.counselor.focus();
     if (sessions.length === 1 && !remarks.length && !signal.aborted) location.hash = linkTo(sessions[0]);
   }
