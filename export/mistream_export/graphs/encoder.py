@@ -1,12 +1,14 @@
 """Writes the encoder as two graphs over one file of 8-bit weights: static int8 for the CPU, float for CUDA.
 
 The graphs are built node by node because no exporter gives this fusion: at a dozen
-tokens a turn the cost of a node rivals that of its arithmetic.
+tokens a turn the cost of a node rivals that of its arithmetic. Weights are named after
+their torch modules, so that `read_encoder` can load them back.
 """
 
 from pathlib import Path
 from typing import Any
 
+import msgspec
 import numpy as np
 import onnx
 import torch
@@ -14,7 +16,9 @@ from numpy.typing import ArrayLike
 from onnx import TensorProto, helper, numpy_helper
 from torch import Tensor, nn
 
+from mistream_export.graphs.stored import Stored
 from mistream_export.networks.encoder import ClippedLinear, Encoder, Layer
+from mistream_export.recipe import EncoderRecipe
 
 WEIGHTS = "encoder.weights"
 _CONTRIB = {"MatMulIntegerToFloat", "MultiHeadAttention", "BiasGelu"}
@@ -37,15 +41,16 @@ def round_weights(encoder: Encoder) -> None:
 
 
 class _Graph:
-    def __init__(self, quantized: bool, stored: dict[bytes, int]) -> None:
+    def __init__(self, encoder: Encoder, quantized: bool, stored: dict[bytes, int]) -> None:
+        self.names = {module: name for name, module in encoder.named_modules()}
         self.quantized = quantized
         self.stored = stored  # a weight's bytes → its offset in the file that both graphs share
         self.nodes: list[onnx.NodeProto] = []
         self.constants: list[TensorProto] = []
 
-    def constant(self, value: Tensor | ArrayLike) -> str:
+    def constant(self, value: Tensor | ArrayLike, name: str = "") -> str:
         array = value.detach().numpy() if isinstance(value, Tensor) else np.asarray(value)
-        tensor = numpy_helper.from_array(array, f"constant{len(self.constants)}")
+        tensor = numpy_helper.from_array(array, name or f"constant{len(self.constants)}")
         if len(data := tensor.raw_data) > 2 * _PAGE:
             end = sum(-(-len(other) // _PAGE) * _PAGE for other in self.stored)
             onnx.external_data_helper.set_external_data(tensor, WEIGHTS, self.stored.setdefault(data, end), len(data))
@@ -62,31 +67,36 @@ class _Graph:
 
     def linear(self, inputs: str, layer: ClippedLinear, *parts: slice, bias: bool = True) -> list[str]:
         """The layer's output, or these parts of it."""
+        name = self.names[layer]
         low, high = layer.limits.tolist()
         step = np.float32((high - low) / 255)
         zero = np.uint8(round(-low / step))
         if layer.smooth:
-            inputs = self.node("Mul", inputs, layer.shrink)
+            inputs = self.node("Mul", inputs, self.constant(layer.shrink, f"{name}.shrink"))
         if self.quantized:
             inputs = self.node("QuantizeLinear", inputs, step, zero)
         else:
-            inputs = self.node("Clip", inputs, np.float32(low), np.float32(high))
+            limits = self.constant(np.float32(low), f"{name}.low"), self.constant(np.float32(high), f"{name}.high")
+            inputs = self.node("Clip", inputs, *limits)
         outputs = []
-        for part in parts or [slice(None)]:
-            integers, scales = _quantize(layer.weight[part], _LINEAR_PEAK)
-            added = [layer.bias[part]] if bias else []
+        for number, part in enumerate(parts or [slice(None)]):
+            rounded, steps = _quantize(layer.weight[part], _LINEAR_PEAK)
+            integers = self.constant(rounded.T, f"{name}.integers#{number}")
+            scales = self.constant(steps[:, 0], f"{name}.scales#{number}")
+            added = [self.constant(layer.bias[part], f"{name}.bias#{number}")] if bias else []
             if self.quantized:
-                output = self.node("MatMulIntegerToFloat", inputs, integers.T, step, scales[:, 0], zero, "", *added)
+                output = self.node("MatMulIntegerToFloat", inputs, integers, step, scales, zero, "", *added)
             else:  # onnxruntime folds the cast and the product into a float matrix at load.
-                matrix = self.node("Mul", self.node("Cast", integers.T, to=TensorProto.FLOAT), scales.T)
+                matrix = self.node("Mul", self.node("Cast", integers, to=TensorProto.FLOAT), scales)
                 output = self.node("MatMul", inputs, matrix)
                 output = self.node("Add", output, *added) if added else output
             outputs.append(output)
         return outputs
 
     def norm(self, inputs: str, skip: str, norm: nn.LayerNorm) -> str:
+        weights = [self.constant(weight, name) for name, weight in norm.named_parameters(self.names[norm])]
         # Sum, not Add: onnxruntime would fuse that into SkipLayerNormalization, whose CPU kernel is far slower.
-        return self.node("LayerNormalization", self.node("Sum", inputs, skip), norm.weight, norm.bias, epsilon=norm.eps)
+        return self.node("LayerNormalization", self.node("Sum", inputs, skip), *weights, epsilon=norm.eps)
 
     def layer(self, hidden: str, layer: Layer) -> str:
         size = len(layer.mix.bias)
@@ -95,22 +105,23 @@ class _Graph:
             "MultiHeadAttention", *self.linear(hidden, layer.query_key_value, *thirds), num_heads=layer.heads
         )
         hidden = self.norm(self.linear(attended, layer.mix)[0], hidden, layer.mix_norm)
-        expanded = self.node("BiasGelu", *self.linear(hidden, layer.expand, bias=False), layer.expand.bias)
+        bias = self.constant(layer.expand.bias, f"{self.names[layer.expand]}.bias")
+        expanded = self.node("BiasGelu", *self.linear(hidden, layer.expand, bias=False), bias)
         return self.norm(self.linear(expanded, layer.contract)[0], hidden, layer.contract_norm)
 
 
 def _model(encoder: Encoder, graph: _Graph) -> onnx.ModelProto:
-    node = graph.node
+    node, named = graph.node, graph.constant
     ids = node("Pad", node("Pad", "ids", [0, 1, 0, 0], encoder.opener), [0, 0, 0, 1], encoder.closer)
     integers, scales = _quantize(encoder.words, _WORD_PEAK)
-    words = node("Cast", node("Gather", integers, ids), to=TensorProto.FLOAT)
-    by_role = node("Gather", encoder.positions + encoder.roles[:, None], "client")
+    words = node("Cast", node("Gather", named(integers, "words.integers"), ids), to=TensorProto.FLOAT)
+    by_role = node("Gather", named(encoder.positions + encoder.roles[:, None], "positions_by_role"), "client")
     added = node("Slice", by_role, [0], node("Shape", ids, start=1), [1])
-    hidden = graph.norm(node("Mul", words, node("Gather", scales, ids)), added, encoder.norm)
+    hidden = graph.norm(node("Mul", words, node("Gather", named(scales, "words.scales"), ids)), added, encoder.norm)
     for layer in encoder.layers:
         assert isinstance(layer, Layer)
         hidden = graph.layer(hidden, layer)
-    weighted = node("Mul", words, node("Gather", scales * encoder.rarity[:, None], ids))
+    weighted = node("Mul", words, node("Gather", named(scales * encoder.rarity[:, None], "words.weights"), ids))
     node(
         "Slice", node("Concat", *graph.linear(hidden, encoder.output), weighted, axis=2), [1], [-1], [1], name="tokens"
     )
@@ -130,8 +141,29 @@ def _model(encoder: Encoder, graph: _Graph) -> onnx.ModelProto:
 def write_encoder(encoder: Encoder, quantized_path: Path, float_path: Path) -> None:
     stored: dict[bytes, int] = {}
     for path in (quantized_path, float_path):
-        path.write_bytes(_model(encoder, _Graph(path == quantized_path, stored)).SerializeToString())
+        model = _model(encoder, _Graph(encoder, path == quantized_path, stored))
+        Stored.annotate(model, recipe=encoder.recipe)
+        path.write_bytes(model.SerializeToString())
     with quantized_path.with_name(WEIGHTS).open("wb") as file:
         for data, offset in stored.items():
             file.seek(offset)
             file.write(data)
+
+
+def read_encoder(float_path: Path) -> tuple[EncoderRecipe, dict[str, Tensor]]:
+    """The recipe and the state of a torch encoder that computes what the graph does."""
+    stored = Stored.read(float_path)
+    parts: dict[str, list[Tensor]] = {}
+    for name, value in stored.weights.items():
+        if not name.startswith("constant"):
+            parts.setdefault(name.partition("#")[0], []).append(value)
+    state = {name: torch.cat(values, -1) if values[1:] else values[0] for name, values in parts.items()}
+    scales, by_role = state.pop("words.scales"), state.pop("positions_by_role")
+    state["words"] = state.pop("words.integers") * scales
+    state["rarity"] = (state.pop("words.weights") / scales)[:, 0]
+    state["positions"], state["roles"] = by_role[0], (by_role - by_role[0]).mean(1)
+    for layer in [name.removesuffix(".integers") for name in state if name.endswith(".integers")]:
+        state[f"{layer}.weight"] = weight = (state.pop(f"{layer}.integers") * state.pop(f"{layer}.scales")).T
+        state[f"{layer}.limits"] = torch.stack([state.pop(f"{layer}.low"), state.pop(f"{layer}.high")])
+        state.setdefault(f"{layer}.shrink", torch.ones(weight.shape[1]))
+    return msgspec.convert(stored.notes["recipe"], EncoderRecipe), state

@@ -11,6 +11,7 @@ import torch
 from torch import Tensor, nn
 from torch.export import Dim
 
+from mistream_export.graphs.stored import Stored, weights_of
 from mistream_export.networks.empathy import EmpathyHead, evidence
 from mistream_export.networks.humor import RECORD, WINDOW, Humor
 from mistream_export.networks.tagger import Tagger
@@ -40,7 +41,19 @@ class HumorStep(nn.Module):
         return (self.humor.judge(window).sigmoid() * worded)[:, 0], window[:, 1:]
 
 
-def _export(module: nn.Module, inputs: Mapping[str, Tensor], outputs: Sequence[str], path: Path) -> None:
+def _places(module: nn.Module, model: onnx.ModelProto) -> dict[str, tuple[str, bool]]:
+    """Each parameter's initializer, and whether it is transposed. The exporter renames those that it transposes."""
+    weights = weights_of(model)
+    return {
+        name: (initializer, transposed)
+        for name, parameter in module.named_parameters()
+        for transposed in ([True, False] if parameter.dim() == 2 else [False])
+        for initializer, weight in weights.items()
+        if torch.equal(weight.squeeze(), parameter.T if transposed else parameter)
+    }
+
+
+def _export(module: nn.Module, inputs: Mapping[str, Tensor], outputs: Sequence[str], path: Path, **notes: Any) -> None:
     """The first axis of every input is free, and so is the second of the tagger's `sums`."""
     turns, utterances = Dim("turns"), Dim("utterances")
     shapes = {
@@ -63,6 +76,7 @@ def _export(module: nn.Module, inputs: Mapping[str, Tensor], outputs: Sequence[s
     parts: list[Any] = [model, graph, *graph.node, *graph.input, *graph.output, *graph.value_info, *graph.initializer]
     for part in parts:
         part.ClearField("metadata_props")  # They hold stack traces, and so local paths.
+    Stored.annotate(model, places=_places(module, model), **notes)
     onnx.save(model, path)
 
 
@@ -87,4 +101,25 @@ def write_humor(humor: Humor, path: Path) -> None:
 
 
 def write_empathy(head: EmpathyHead, path: Path) -> None:
-    _export(head, {"sums": torch.ones(2, len(head.pull))}, ["estimate"], path)
+    settings = {"average": head.average, "prior_weight": head.prior_weight, "spread": head.spread}
+    _export(head, {"sums": torch.ones(2, len(head.pull))}, ["estimate"], path, settings=settings)
+
+
+def _parameters(stored: Stored) -> dict[str, Tensor]:
+    return {
+        name: stored.weights[initializer].T if transposed else stored.weights[initializer].squeeze()
+        for name, (initializer, transposed) in stored.notes["places"].items()
+    }
+
+
+@torch.no_grad()
+def load_head(head: Tagger | Humor, path: Path) -> None:
+    """Gives the head the parameters that `write_tagger` or `write_humor` wrote."""
+    found = {name.partition(".")[2]: value for name, value in _parameters(Stored.read(path)).items()}
+    for name, parameter in head.named_parameters():
+        parameter.copy_(found[name])
+
+
+def read_empathy(path: Path) -> EmpathyHead:
+    stored = Stored.read(path)
+    return EmpathyHead(_parameters(stored)["pull"], **stored.notes["settings"])
