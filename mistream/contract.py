@@ -102,6 +102,7 @@ class AnalyzerSpec:
     state_version: int = 1  # raise it when old snapshots of the state no longer fit
     options: type | None = None  # a dataclass
     default: bool = True  # False: runs only when enabled or required by name
+    concurrent: bool = False  # it is stateless, requires nothing, and may run on several threads at once
 
 
 @dataclass(frozen=True)

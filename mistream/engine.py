@@ -21,7 +21,7 @@ from mistream.session import MAX_SPEAKERS, Remembered, Session
 from mistream.snapshot import dump_sessions, load_sessions
 from mistream.wire import check_record
 
-_CHUNK_RECORDS = 512
+_CHUNK_RECORDS = 2048
 _CHUNK_CHARACTERS = 200_000
 
 Input = Record | Mapping[str, Any]

@@ -73,4 +73,4 @@ def guarded(spec: AnalyzerSpec) -> AnalyzerSpec:
         with contextlib.redirect_stdout(sys.stderr):
             return _Guarded(spec.build(context), spec.requires)
 
-    return replace(spec, build=build)
+    return replace(spec, build=build, concurrent=False)  # Redirecting stdout is not safe on several threads.

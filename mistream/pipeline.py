@@ -3,7 +3,9 @@
 import dataclasses
 import traceback
 from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -15,6 +17,8 @@ from mistream.guard import ContractError
 if TYPE_CHECKING:
     from mistream.bundle import Bundle
     from mistream.runtime import Runtime
+
+_LEAST_PART, _MOST_PART = 8, 192  # turns given to a thread at once
 
 
 @dataclass(slots=True)
@@ -86,6 +90,7 @@ class Pipeline:
         options: Mapping[str, Mapping[str, Any]],
     ) -> None:
         self.specs = specs
+        self._threads = runtime.threads
         self._analyzers: dict[str, Analyzer] = {}
         self.initial_states: dict[str, State] = {}
         for spec in specs:
@@ -101,8 +106,20 @@ class Pipeline:
         self.state_versions = {spec.name: spec.state_version for spec in specs if spec.name in self.initial_states}
 
     def run(self, jobs: Sequence[Job]) -> None:
+        """With threads to spare, the concurrent analyzers work ahead of the others, a part of the chunk each."""
+        size = min(_MOST_PART, len(jobs) // (2 * self._threads))
+        if self._threads == 1 or size < _LEAST_PART:
+            self._run(self.specs, jobs)
+            return
+        ahead = [spec for spec in self.specs if spec.concurrent]
+        parts = [jobs[start : start + size] for start in range(0, len(jobs), size)]
+        with ThreadPoolExecutor(self._threads) as pool:
+            for part, _ in zip(parts, pool.map(partial(self._run, ahead), parts), strict=True):
+                self._run([spec for spec in self.specs if not spec.concurrent], part)
+
+    def _run(self, specs: Sequence[AnalyzerSpec], jobs: Sequence[Job]) -> None:
         waves = _waves(jobs)
-        for spec in self.specs:
+        for spec in specs:
             name, requires = spec.name, {*spec.requires}
             stateful = name in self.initial_states
             for wave in waves if stateful else [jobs]:

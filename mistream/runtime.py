@@ -24,6 +24,7 @@ VERSION: str = onnxruntime.__version__
 _CPU, _CUDA = "CPUExecutionProvider", "CUDAExecutionProvider"
 PROVIDERS = {"cpu": _CPU, "cuda": _CUDA}
 _FATAL_ONLY = 4  # Its log lines repeat what its exceptions say.
+_MOST_THREADS = 4  # by default. The stateful analyzers run on one thread, so more gain little.
 _INSTALL = "install mistream with its `cuda` extra, which needs a driver for CUDA 13"
 _TYPES = {"tensor(float)": np.float32, "tensor(int64)": np.int64, "tensor(int32)": np.int32, "tensor(bool)": np.bool_}
 
@@ -49,6 +50,10 @@ class Graph:
         return np.zeros([size if isinstance(size, int) else 1 for size in found.shape], _TYPES[found.type])
 
 
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
 def _find_driver() -> None:
     try:
         ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1")
@@ -60,7 +65,7 @@ class Runtime:
     def __init__(self, device: Device = "auto", threads: int | None = None) -> None:
         onnxruntime.set_default_logger_severity(_FATAL_ONLY)
         self.device = device
-        self.threads = threads or 1
+        self.threads = threads or min(_cores(), _MOST_THREADS)
         self.placements: dict[str, str] = {}  # where each loaded file really runs
         self.no_cuda: str | None = None  # why `auto` settled for the CPU
 
@@ -82,10 +87,9 @@ class Runtime:
 
     def _session(self, path: str | PathLike[str], provider: object) -> onnxruntime.InferenceSession:
         options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = self.threads
+        options.intra_op_num_threads = 1  # A turn is too small to share out; threads take whole turns instead.
         options.log_severity_level = _FATAL_ONLY
         options.enable_mem_pattern = False  # It keeps a plan for every shape it meets.
-        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         return onnxruntime.InferenceSession(os.fspath(path), options, [provider], enable_fallback=False)
 
     def _on_cuda(self, path: str | PathLike[str]) -> Graph:

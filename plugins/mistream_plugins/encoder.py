@@ -93,4 +93,4 @@ class Encoder:
 
 @hookimpl
 def mistream_analyzers() -> list[AnalyzerSpec]:
-    return [AnalyzerSpec("encoder", Encoder, default=False)]
+    return [AnalyzerSpec("encoder", Encoder, default=False, concurrent=True)]

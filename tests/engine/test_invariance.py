@@ -55,10 +55,10 @@ def test_chunking_interleaving_and_resuming_change_nothing(shared_engine, second
     assert_agree(by_session(events), one_by_one(shared_engine, records))
 
 
-def test_many_sessions_in_one_batch_equal_one_alone(engine):
+def test_many_sessions_in_one_batch_on_two_threads_equal_one_alone(engine, second_engine):
     alone = list(engine.run(example_turns("listening")))
     crowd = [replace(turn, session=f"{copy}") for turn in example_turns("listening") for copy in range(20)]
-    events = [event | {"session": "listening"} for event in engine.run(crowd) if event["session"] == "13"]
+    events = [event | {"session": "listening"} for event in second_engine.run(crowd) if event["session"] == "13"]
     assert_agree(events, alone)
 
 

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
 from mistream.codes import CATEGORIES, MISC28, ROLE_OF
 
@@ -61,13 +62,14 @@ class Tagger(nn.Module):
         gates = self.gates(torch.cat([self.dropout(turn), hidden], dim=1))
         keep, show, candidate = gates.chunk(3, dim=1)
         # One gate both forgets and admits, so the cell stays within ±1 however long the session.
-        cell = torch.lerp(candidate.tanh(), cell, keep.sigmoid())
+        candidate = candidate.tanh()
+        cell = candidate + keep.sigmoid() * (cell - candidate)
         hidden = show.sigmoid() * cell.tanh()
         context = self.context(self.dropout(torch.cat([turn, previous, hidden], dim=1)))
         compared = self.compare(torch.cat([utterances, utterances * previous[:, None]], dim=2))
         final = self.dropout((utterances + compared + context[:, None]).relu())
 
-        barred_codes, barred_categories = self.barred[client].split(len(MISC28), dim=1)
+        barred_codes, barred_categories = functional.embedding(client, self.barred).split(len(MISC28), dim=1)
         codes, seeks = self.code(final).split(len(MISC28), dim=2)
         categories = self.category(torch.cat([final.amax(1), final[:, -1]], dim=1))
         heard = self.fading * memory + (words if real is None else words * real[..., None]).sum(1, keepdim=True)
