@@ -70,7 +70,7 @@ _TRANSPORTS = {"HTTP": _over_http, "WebSocket": _over_websocket}
 
 
 async def _load(port: int, transport: str, talks: list[list[bytes]], every: float) -> tuple[list[float], int]:
-    """Each turn's seconds from when it was due to its event, and how many got no event."""
+    """Each turn's seconds from when it was due to its event, and how many got an error."""
     times: list[float] = []
     failures = 0
 
@@ -80,7 +80,7 @@ async def _load(port: int, transport: str, talks: list[list[bytes]], every: floa
             due = first + number * every
             await asyncio.sleep(due - time.perf_counter())
             answer = await exchange(body)
-            failures += not answer.startswith(b'{"type":"turn"')
+            failures += not answer.startswith(b'{"type":"turn"') or b'"further":' in answer
             times.append(time.perf_counter() - due)
 
     async with contextlib.AsyncExitStack() as stack:

@@ -25,7 +25,7 @@ from mistream.server.responses import json_response
 from mistream.server.sockets import converse
 from mistream.server.uploads import MAX_UPLOAD_BYTES, take_in
 from mistream.server.viewers import Viewer
-from mistream.wire import decode_record
+from mistream.wire import MAX_RECORD_BYTES, decode_record
 
 Segment = Annotated[str, Path(alias="id", description="The session's name.", examples=["s1"])]
 Names = Annotated[list[str], Query(default_factory=list, description="A speaker's name in the file.")]
@@ -37,6 +37,19 @@ router = APIRouter(prefix="/v1", responses=openapi.FAILURES)
 def _monitor(connection: HTTPConnection) -> Monitor:
     monitor: Monitor = connection.app.state.monitor
     return monitor
+
+
+async def _body(request: Request, limit: int) -> bytes:
+    # FastAPI's own limit answers in plain text, and does not name the limit.
+    too_large = RefusedError(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, f"this is larger than the limit of {limit >> 20} MB")
+    if int(request.headers.get("content-length", 0)) > limit:
+        raise too_large
+    body = bytearray()
+    async for block in request.stream():
+        body += block
+        if len(body) > limit:
+            raise too_large
+    return bytes(body)
 
 
 async def _answer(request: Request, record: Turn | End) -> Response:
@@ -67,7 +80,7 @@ async def _stored(monitor: Monitor, session: str) -> tuple[list[bytes], bytes, b
 )
 async def add_turn(request: Request, segment: Segment) -> Response:
     """A record in, its event out. `further` holds any other events that it caused, as a revision can."""
-    record = replace(decode_record(await request.body()), session=session_name(segment))
+    record = replace(decode_record(await _body(request, MAX_RECORD_BYTES)), session=session_name(segment))
     if isinstance(record, Problem):
         _monitor(request).metrics.records.labels(HTTPStatus.UNPROCESSABLE_ENTITY.value).inc()
         return json_response(error_event(record), HTTPStatus.UNPROCESSABLE_ENTITY)
@@ -125,9 +138,7 @@ async def delete_session(request: Request, segment: Segment) -> Response:
     return Response(status_code=HTTPStatus.NO_CONTENT)
 
 
-@router.post(
-    "/uploads", responses=answers(openapi.UPLOADED), openapi_extra=openapi.FILE_BODY, max_body_size=MAX_UPLOAD_BYTES
-)
+@router.post("/uploads", responses=answers(openapi.UPLOADED), openapi_extra=openapi.FILE_BODY)
 async def upload(
     request: Request,
     filename: Annotated[str, Query(description="Its extension tells the format.", examples=["visit.txt"])],
@@ -136,7 +147,7 @@ async def upload(
 ) -> Response:
     """Analyses a transcript file into new, ended sessions. A name that is taken gets a number."""
     async with request.app.state.uploads.place() as head:
-        data = await request.body()  # A slow sender holds up no other.
+        data = await _body(request, MAX_UPLOAD_BYTES)  # A slow sender holds up no other.
         async with head:
             return json_response(await take_in(_monitor(request), filename, data, counselor, client))
 

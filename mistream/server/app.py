@@ -23,7 +23,6 @@ from mistream.server.faults import RefusedError, explained
 from mistream.server.monitor import Monitor
 from mistream.server.queueing import Line
 from mistream.server.responses import error_response, json_response
-from mistream.wire import MAX_RECORD_BYTES
 
 _STATIC = Path(__file__).parent / "static"
 
@@ -81,7 +80,6 @@ def make_app(monitor: Monitor, demo: bool = False) -> FastAPI:
         docs_url=None,  # FastAPI's pages load their scripts from a CDN.
         redoc_url=None,
         redirect_slashes=False,
-        max_body_size=MAX_RECORD_BYTES,
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
         exception_handlers=dict.fromkeys(refusals, _refused),
     )

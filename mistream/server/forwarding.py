@@ -63,8 +63,6 @@ class _Link:
             if time.monotonic() > deadline:
                 raise MistreamError(f"no answer from {self._name} ({cause}); is `mistream serve` running there?")
             time.sleep(min(0.1 * attempt, 1))
-        if response.status == HTTPStatus.REQUEST_ENTITY_TOO_LARGE:
-            return response.status, error_event(Problem("the record is larger than the server takes"))
         try:
             answer = msgspec.json.decode(data, type=Event)
         except msgspec.DecodeError:

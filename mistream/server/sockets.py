@@ -19,6 +19,7 @@ from mistream.wire import decode_record
 
 _PROTOCOL = "mistream"
 _UNANSWERED = 32  # records, after which the socket is not read
+_LARGE_BYTES = 10_000  # of an event that is worth rendering off the event loop
 _UNSENT_BYTES = 1 << 20  # of answers, likewise
 
 
@@ -46,9 +47,13 @@ async def _send(socket: WebSocket, monitor: Monitor, session: str, viewer: Viewe
     async def send(data: bytes) -> None:
         if socket.application_state != WebSocketState.CONNECTED:
             return
+        if viewer.html:
+            large = len(data) > _LARGE_BYTES
+            data = await asyncio.to_thread(event_with_html, data) if large else event_with_html(data)
         # A sender that has hung up may have left records behind, so only the receiving side ends the conversation.
         with contextlib.suppress(WebSocketDisconnect):
-            await socket.send_text((await asyncio.to_thread(event_with_html, data) if viewer.html else data).decode())
+            await socket.send_text(data.decode())
+        await asyncio.sleep(0)  # Sending need not yield, and a backlog must not hold the event loop.
 
     told = 0  # Turns before this index were among the stored ones.
     if since is not None:

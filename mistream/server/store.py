@@ -125,7 +125,7 @@ class Store:
             PRAGMA fullfsync = ON;
             PRAGMA secure_delete = ON;
             PRAGMA temp_store = MEMORY;
-            PRAGMA cache_size = -16000;
+            PRAGMA cache_size = -4000;
             PRAGMA foreign_keys = ON;
         """)
         if not self.path:

@@ -26,6 +26,7 @@ def test_every_route_with_session_data_needs_the_token(server, token):
         assert {stranger.request(*operation).status_code for operation in operations(server)} == {401}
     with pytest.raises(InvalidStatus, match="401"), server.socket("s", token=token):
         pass
+    assert "ERROR" not in server.log.read_text()
 
 
 def test_an_encoded_path_does_not_get_past_the_gate(server):

@@ -98,6 +98,7 @@ def test_bodies_heads_and_messages_are_bounded(server, name):
         connection.send(large)
         connection.recv(30)
     assert closed.value.rcvd is None or closed.value.rcvd.code == 1009
+    assert "the server failed" not in server.log.read_text()
 
 
 def test_concurrent_sessions_keep_their_own_order(server, name, talk, unbroken):

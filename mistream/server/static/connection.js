@@ -33,8 +33,7 @@ export async function ask(path, { bearer = token.get(), ...options } = {}) {
     token.clear();
     dispatchEvent(new Event("signed-out"));
   }
-  const fallback = response.status === 413 ? "This is larger than the server takes." : response.statusText;
-  throw new Refused(response.status, await response.json().then((event) => event.message, () => fallback));
+  throw new Refused(response.status, await response.json().then((event) => event.message, () => response.statusText));
 }
 
 // Wraps what a click does, so that its failure is shown.

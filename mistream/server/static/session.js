@@ -90,7 +90,7 @@ export function showSession(view, session, signal) {
     const state = summary ? (summary.open ? "live" : "ended") : "idle";
     if (state === "ended") partial?.remove();
     status.className = `status ${state}`;
-    status.textContent = { live: "Open", ended: "Ended", idle: "No turns" }[state];
+    status.textContent = { live: "Open", ended: "Ended", idle: turns.length ? "Loading…" : "No turns" }[state];
     scores.innerHTML = summary?.html ?? "";
     actions.hidden = !summary;
     typing.hidden = actions.querySelector(".end").hidden = state === "ended";
