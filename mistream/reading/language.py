@@ -4,16 +4,23 @@ import re
 
 from mistream.contract import End, Problem, Record, Turn
 
-# Frequent in English speech, and not also frequent in its neighbours, as "a", "in", "me", "no", "so" and "was" are.
 _ENGLISH = frozenset(
     re.findall(
         r"\w+",
-        """the you your and that this it what how why with have has had not but they them there about would could like
-        just know think feel yeah yes are were been when if from because really going get got some much more very my
-        she her his said things any don didn does did right""",
+        """a about after again all also always am an and any are around as at back bad be because been before being bit
+        but by can change come coming could day days did didn do does doing don down drink drinking each even every
+        family feel fine first five for four friends from get give glad go going good got great guess had hard has
+        have he health hear hello help her here hi him his hmm home how huh i if in into is it just keep kind know
+        last let life like little live ll long look lot m make many maybe me mean meet might mm more morning most
+        much must my name need never new next nice night no not now of off oh okay on one only or other our out over
+        people please quit re really right s said say says see she should since smoke smoking so some something
+        sorry sort start still stop sure t take talk tell than thank thanks that the them then there these they
+        thing things think this those three through time to today too try trying two uh um up us use ve very want
+        wants was way we week weeks well were what when where which while who why will with work would yeah year
+        years yes you your""",
     )
 )
-_ENGLISH_SHARE = 0.15  # of words; English conversation has about 0.4
+_ENGLISH_SHARE = 0.4  # of words. These make up about 0.7 of English speech, and neighbouring languages share a few.
 # Some scripts put no space between words, so two of their characters count as one.
 _WORD = re.compile(r"[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]{1,2}|[^\W\d_]+")
 _ENOUGH_WORDS = 10

@@ -25,7 +25,7 @@ WORDS = [
 ]
 speech = st.lists(st.sampled_from(WORDS), min_size=1, max_size=14).map(" ".join)
 dialogues = st.lists(speech, min_size=2, max_size=8).map(
-    lambda texts: [(NAMES[n % 2], f"You {text}") for n, text in enumerate(texts)]
+    lambda texts: [(NAMES[n % 2], text) for n, text in enumerate(texts)]
 )
 
 

@@ -54,7 +54,7 @@ def test_each_layout_of_labels_reads_alike(name, line, said):
 
 
 def test_front_matter_that_looks_like_turns_is_not_coded(said):
-    front = "Therapist: Dana Reyes\nClient: P-001\nClinic: North\nDate: 3 May\n\n"
+    front = "Therapist: Dana Reyes\nClient: P-001\nClient: 45-year-old smoker\nClinic: North\nDate: 3 May\n\n"
     assert said("a.txt", front + "Therapist: Hi\nClient: Hello\nTherapist: Well?\nClient: No.\nEND") == [
         (T, "Hi"),
         (C, "Hello"),
@@ -85,6 +85,15 @@ def test_under_a_header_a_time_or_a_colon_is_speech(said):
     text = "Therapist  0:03\nWhen?\n\nClient  0:05\nAround 7:00\nMom: said no\n\n"
     text += "Therapist  0:09\nSummary\n\nClient  1:02:09\n10:30"
     assert said("a.txt", text) == [(T, "When?"), (C, "Around 7:00 Mom: said no"), (T, "Summary"), (C, "10:30")]
+
+
+def test_a_date_or_a_duration_is_no_header(said):
+    text = "March 10, 2026  2:02 PM\nDuration:\t45:10\nRoom four\nT  0:03\nHi.\nC  0:05\nYes.\nT  0:09\nSo?"
+    assert said("a.txt", text) == [(T, "Hi."), (C, "Yes."), (T, "So?")]
+
+
+def test_speech_that_looks_like_a_tables_header_is_speech(said):
+    assert len(said("a.txt", "T: Write down the day, name, message\nC: Fine.\nT: Good.")) == 3
 
 
 def test_laughter_in_a_label_belongs_to_the_turn(said):

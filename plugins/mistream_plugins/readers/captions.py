@@ -43,7 +43,7 @@ def recognises(source: Source) -> bool:
 
 def _cues(lines: Sequence[Line], others: list[Record | Skipped]) -> list[_Cue]:
     cues: list[_Cue] = []
-    in_comment, after_gap = False, True
+    in_comment, after_gap, has_ids = False, True, False
     for place, (number, line) in enumerate(lines):
         # A number may be an id even above a blank line, where a file's line ends were doubled.
         ahead = lines[place + 1 : place + 2 + (after_gap and line.isdigit())]
@@ -58,8 +58,8 @@ def _cues(lines: Sequence[Line], others: list[Record | Skipped]) -> list[_Cue]:
                 Problem("the cue's times cannot be read; write them as 00:01:02.500 --> 00:01:04.000", number)
             )
             cues.append(_Cue(None))
-        elif "-->" in following and following[0] in "-0123456789" and (after_gap or line.isdigit()):
-            pass  # the next cue's id
+        elif "-->" in following and following[0] in "-0123456789" and (after_gap or (has_ids and line.isdigit())):
+            has_ids = True  # This line is the next cue's id.
         elif in_comment or (after_gap and _COMMENT.fullmatch(line)):
             others += [] if in_comment else [Skipped("comment")]
             in_comment = True

@@ -34,12 +34,18 @@ def _rows(lines: Sequence[str], delimiter: str, misquoted: set[int]) -> Iterator
             yield done, [cell.strip() for cell in lines[done - 1].split(delimiter)]
 
 
+def _is_even(table: Table) -> bool:
+    """Speech with commas in it can look like a header, but the lines below it will not fit."""
+    return sum(len(cells) == len(table.header) for _, cells in table.rows) * 2 > len(table.rows)
+
+
 def _delimiter(source: Source, guess: bool) -> str | None:
     lines = _LINE.findall(source.text[:_SAMPLE])[: 2 * HEADER_ROWS]
     samples = {delimiter: list(_rows(lines, delimiter, set())) for delimiter in _DELIMITERS}
     for guessing in (False, True) if guess else (False,):
         for delimiter, rows in samples.items():
-            if any(len(cells) > 1 for _, cells in rows) and find_table(rows, source, guessing):
+            table = find_table(rows, source, guessing) if any(len(cells) > 1 for _, cells in rows) else None
+            if table and (guess or _is_even(table)):
                 return delimiter
     return None
 

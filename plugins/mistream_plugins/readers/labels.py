@@ -87,11 +87,11 @@ def find_speakers(candidates: Iterable[tuple[str, str]], named: Collection[str])
         if key in named or is_conventional(label):
             accepted = True
         elif is_field(label):
-            accepted = False
+            accepted = often and len(uses) > 2 and is_name(label)  # Justin Case
         elif is_name(label):
-            accepted = opens_speech or often
+            accepted = opens_speech or often or len(_words(label)) > 1
         elif _is_plain_speech(label):
-            accepted = often and opens_speech and len(uses) > 2
+            accepted = often and opens_speech and len(uses) > 2 and label.istitle()
         else:  # a name in small letters, a telephone number or an address
             accepted = opens_speech and (len(uses) > 1 or (total <= 3 and label.islower() and " " not in label))
         if accepted:

@@ -5,9 +5,16 @@ from collections.abc import Callable, Collection, Sequence
 from typing import NamedTuple
 
 from mistream.reading.joining import name_key
-from mistream_plugins.marks import has_laughter
+from mistream_plugins.marks import blank_marks, has_laughter
 from mistream_plugins.readers.clock import CLOCK
-from mistream_plugins.readers.labels import could_be_label, find_speakers, is_conventional, is_name, split_label
+from mistream_plugins.readers.labels import (
+    could_be_label,
+    find_speakers,
+    is_conventional,
+    is_field,
+    is_name,
+    split_label,
+)
 
 
 class Opening(NamedTuple):
@@ -26,6 +33,8 @@ _HEADER = re.compile(rf"(?:#+ )?\[?([^:\[\]]{{1,100}}?)\]?:?[\s|•·–-]{{1,12
 _TIME_FIRST = re.compile(rf"(?:#+ )?({STAMP})[\s|–-]{{1,12}}\[?([^:\[\]]{{1,100}}?)\]?:?")
 # Speech may end in a time too: "I left at 6:30". Most headers set their time apart.
 _APART = re.compile(r"\s\s|\t|[\[(]")
+_TIME_AS_SPEECH = re.compile(r"[^:]*[^:\d]:\s*\d\d?:\d\d(?: ?[AaPp][Mm])?")
+_DATED = re.compile(r"\b(?:19|20)\d\d\b|\d/\d+/\d")
 _SEPARATED = re.compile(rf"(?:\[([^\[\]]{{1,60}})\] |([^\t]{{1,60}}?)(?: ?\t| [–—-] |  ))\s*(?:({STAMP})\t)?(.*)")
 
 
@@ -53,6 +62,10 @@ def _header(line: str) -> Opening | None:
         clocks, label = found.groups()
     else:
         return None
+    if blank_marks(line) != line or _TIME_AS_SPEECH.fullmatch(line):
+        return None
+    if _DATED.search(label) or (is_field(label) and (":" in line[: len(label) + 1] or " " not in label)):
+        return None  # "March 10, 2026  2:02 PM" or "Duration  45:10"
     return Opening(label, "", clocks) if could_be_label(label) and (_APART.search(line) or is_name(label)) else None
 
 
@@ -97,11 +110,12 @@ def _openings(
 
 def find_openings(lines: Sequence[str], named: Collection[str]) -> dict[int, Opening]:
     """The lines that start a turn, by their place, in the layout that most of them have."""
-    best: dict[int, Opening] = {}
-    enough = sum(map(bool, lines)) * 0.6
-    # The later layouts turn up in plain speech more easily, so they need a clear lead.
-    for layout, margin in ((_colon, 1), (_header, 1), (_separated, 2), (_alone, 2)):
-        if len(best) <= enough and len(found := _openings(layout, lines, named)) > margin * len(best):
+    best, headers = _openings(_colon, lines, named), _openings(_header, lines, named)
+    if len(headers) * 2 >= len(best) and len(headers) > bool(best):  # Speech under headers may hold many colons.
+        best = headers
+    # These layouts turn up in plain speech more easily, so they need a clear lead.
+    for layout in (_separated, _alone):
+        if 2 * len(best) < sum(map(bool, lines)) and len(found := _openings(layout, lines, named)) > 2 * len(best):
             best = found
     # A label that is known from the layout may also be typed in another: `T<tab>text` among `T: text`.
     speakers = {name_key(opening.label): opening.label for opening in best.values()}

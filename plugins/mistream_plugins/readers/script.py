@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from mistream import Skipped, Source, Turn, join_turns
 from mistream.contract import Record
+from mistream.roles import role_word
 from mistream_plugins.marks import has_laughter
 from mistream_plugins.readers.captions import Line
 from mistream_plugins.readers.clock import clock_times
@@ -58,15 +59,24 @@ def _first_turn(lines: Sequence[str], openings: Mapping[int, Opening]) -> int:
             return place
         if uses[label] == 1 and regulars > 1:  # a stranger, who may be a receptionist
             is_front = _is_value(text) or not _SENTENCE_END.search(text)
-        elif _is_value(text) and (is_conventional(text) or (len(label) > 2 and is_conventional(label))):
-            # One word could also be a greeting: "Therapist: Sam".
-            among_fields = any(map(_is_field_line, lines[max(place - 2, 0) : place + 3]))
-            is_front = among_fields or " " in text or bool(_IDENTIFIER.fullmatch(text)) or is_conventional(text)
         else:
-            is_front = False
+            is_front = _introduces(label, text, lines[max(place - 2, 0) : place], lines[place + 1 : place + 3])
         if not is_front:
             return place
     return len(lines)
+
+
+def _introduces(label: str, text: str, above: Sequence[str], below: Sequence[str]) -> bool:
+    """Whether a line under a speaker's label says who that is."""
+    if len(text) > 2 and role_word(text.lower()):  # "T: therapist"
+        return True
+    if len(label) <= 2 or not is_conventional(label) or _SENTENCE_END.search(text):
+        return False
+    if any(map(_is_field_line, below)):  # "Client: 45-year-old smoker"
+        return True
+    # One word could also be a greeting: "Therapist: Sam".
+    telling = " " in text.partition(" (")[0] or _IDENTIFIER.fullmatch(text) or text in ("T", "C", "P")
+    return _is_value(text) and bool(telling or any(map(_is_field_line, above)))
 
 
 def _is_value(text: str) -> bool:

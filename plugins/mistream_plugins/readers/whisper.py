@@ -14,7 +14,7 @@ class _Word(Struct):
 
 
 class _Segment(Struct):
-    text: str
+    text: str | None
     speaker: Label = None
     start: float | None = None
     end: float | None = None
@@ -38,4 +38,4 @@ def _speaker(segment: _Segment) -> Label:
 
 def transcript(value: Any) -> list[Turn]:
     segments = shaped(value, _Transcript, "WhisperX").segments
-    return [piece(segment.text, _speaker(segment), segment.start, segment.end) for segment in segments]
+    return [piece(segment.text or "", _speaker(segment), segment.start, segment.end) for segment in segments]
