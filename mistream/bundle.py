@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import msgspec
+import yaml
 
 from mistream.config import Settings, checked, read_yaml
 from mistream.errors import UsageError
@@ -23,7 +24,7 @@ class GraphFiles(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_d
     cuda: str | None = None  # Without one the graph runs on the CPU, whatever the device.
 
 
-class Manifest(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+class Manifest(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
     format: int
     name: str
     terms: str
@@ -31,11 +32,20 @@ class Manifest(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     graphs: dict[str, GraphFiles]
     analyzers: dict[str, dict[str, Any]]  # each one's wiring, labels and thresholds
     files: dict[str, str]  # SHA-256 by name
+    lacks: dict[str, str] = {}  # analyzers that it has no trained head for, and why; the engine skips them
 
 
 def file_hash(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def seal(folder: Path, manifest: Manifest) -> None:
+    """Writes the manifest, with the hashes of the files that the folder now holds."""
+    files = {path.name: file_hash(path) for path in sorted(folder.iterdir()) if path.name != MANIFEST}
+    values = msgspec.to_builtins(msgspec.structs.replace(manifest, files=files))
+    text = yaml.safe_dump(values, sort_keys=False, default_flow_style=None, width=116)
+    (folder / MANIFEST).write_text(text, encoding="utf-8")
 
 
 @dataclass(frozen=True)

@@ -81,11 +81,15 @@ class Engine:
     ) -> None:
         self.config = load_config(config, **settings)
         self._named = named_roles(self.config.counselor, self.config.client)
-        specs = choose_analyzers(self.config.enable, self.config.disable, analyzers)
-        self.analyzers = [spec.name for spec in specs]
-        if stray := self.config.options.keys() - {*self.analyzers, *self.config.disable}:
-            raise UsageError(f"there are options for {min(stray)}, which is not running; enable it or remove them")
         self.bundle = open_bundle(self.config.model)
+        lacks = self.bundle.manifest.lacks
+        if wanted := lacks.keys() & ({*self.config.enable} - {*self.config.disable}):
+            raise UsageError(f"the model {self.model} has no {min(wanted)} analyzer: {lacks[min(wanted)]}")
+        disabled = {*self.config.disable, *lacks}
+        specs = choose_analyzers(self.config.enable, disabled, analyzers)
+        self.analyzers = [spec.name for spec in specs]
+        if stray := self.config.options.keys() - {*self.analyzers, *disabled}:
+            raise UsageError(f"there are options for {min(stray)}, which is not running; enable it or remove them")
         self.runtime = Runtime(self.config.device, self.config.threads)
         self._pipeline = Pipeline(specs, self.bundle, self.runtime, self.config.options)
         self._sessions: dict[str, Session] = {}

@@ -1,10 +1,12 @@
 """The settings of a training run, read from YAML."""
 
 from pathlib import Path
+from typing import Annotated, Any, Literal
 
 import msgspec
 
 from mistream.config import checked, read_yaml
+from mistream.errors import UsageError
 
 SHIPPED = Path(__file__).parent / "recipes"
 
@@ -66,8 +68,51 @@ class Recipe(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     conversations: int | None = None  # read at most this many of each corpus and split: for trial runs
 
 
-def load_recipe(name: str) -> Recipe:
+class OwnRecipe(Recipe, frozen=True, forbid_unknown_fields=True):
+    """For a lab's own data. A field that it leaves out is as in the shipped recipe that `kind` names."""
+
+    kind: Literal["adapt", "fresh"] = "adapt"
+    base: str = "default"  # the model that is adapted, and that held-out scores are compared with
+    data: tuple[str, ...] = ()  # files or folders, relative to the recipe
+    ratings: str | None = None  # a table of sessions, relative to the recipe
+    held_out: Annotated[float, msgspec.Meta(gt=0, le=0.5)] = 0.2  # share of the coded turns
+    passes: Annotated[float, msgspec.Meta(gt=0)] = 4  # over the data, in at most `training.steps` steps
+
+
+def recipe_path(name: str) -> Path:
     """`name` is a YAML file, or the name of a shipped recipe."""
-    shipped = SHIPPED / f"{name}.yaml"
-    path = shipped if not Path(name).is_file() and shipped.is_file() else Path(name)
-    return checked(read_yaml(path), Recipe, path)
+    shipped = {path.stem: path for path in SHIPPED.glob("*.yaml")}
+    if name in shipped and not Path(name).is_file():
+        return shipped[name]
+    if Path(name).suffix.lower() not in (".yaml", ".yml"):
+        raise UsageError(
+            f"{name} is not a recipe: give a .yaml file or one of {', '.join(sorted(shipped))}. "
+            "Your own data comes after it, as in: mistream train adapt coded.csv"
+        )
+    return Path(name)
+
+
+def _own_recipe(values: dict[str, Any], path: Path) -> OwnRecipe:
+    merged = read_yaml(SHIPPED / f"{values['kind']}.yaml")
+    for key, value in values.items():
+        nested = isinstance(value, dict) and isinstance(merged.get(key), dict)
+        merged[key] = merged[key] | value if nested else [value] if key == "data" and isinstance(value, str) else value
+    recipe = checked(merged, OwnRecipe, path)
+    unused = ["teachers", "conversations", *(["encoder", "decisions"] if recipe.kind == "adapt" else [])]
+    if strays := [key for key in unused if key in values]:
+        raise UsageError(f"{path}: `{strays[0]}` has no use in a recipe of kind {recipe.kind}; remove it")
+    return msgspec.structs.replace(
+        recipe,
+        data=tuple(str(path.parent / Path(name).expanduser()) for name in recipe.data),
+        ratings=recipe.ratings and str(path.parent / Path(recipe.ratings).expanduser()),
+    )
+
+
+def load_recipe(name: str) -> Recipe:
+    path = recipe_path(name)
+    values = read_yaml(path)
+    if isinstance(values, dict) and "kind" in values:
+        if values["kind"] not in ("adapt", "fresh"):
+            raise UsageError(f"{path}: `kind` must be adapt, fresh or paper, or left out for the public corpora")
+        return _own_recipe(values, path)
+    return checked(values, Recipe, path)

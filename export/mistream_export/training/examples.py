@@ -3,8 +3,8 @@
 import itertools
 import random
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
@@ -36,6 +36,14 @@ class Example:
     codes: Floats  # segments × MISC28
     seeks: Floats  # segments × (no, yes)
     category: Floats  # over CATEGORY_NAMES; from the utterances, beside any expert's in `turn.category`
+    # Labels that say less than a code, as sets over MISC28.
+    among: Floats | None = None  # for each segment, the codes that it may have
+    present: list[Floats] = field(default_factory=list)  # of each set, some utterance has a code
+    bounded: bool = True  # False where utterances may also start inside a segment
+
+    @property
+    def coded(self) -> bool:
+        return self.among is not None or bool(self.codes.any())
 
 
 def _main_category(turn: LabelledTurn) -> str:
@@ -48,13 +56,18 @@ def _main_category(turn: LabelledTurn) -> str:
     return max(weights, key=weights.__getitem__)
 
 
-def _example(turn: LabelledTurn) -> Example:
-    text = blank_marks(turn.text).replace("’", "'")
-    coded = {utterance.start: utterance for utterance in turn.utterances}
-    starts = sorted({0, *coded, *(match.end() for match in _SENTENCE_START.finditer(text))})
-    spans = [
+def sentences(text: str, cuts: Iterable[int] = ()) -> list[tuple[int, int]]:
+    """The spans with words between the text's sentence ends and these offsets."""
+    starts = sorted({0, *cuts, *(match.end() for match in _SENTENCE_START.finditer(text))})
+    return [
         (start, end) for start, end in itertools.pairwise([*starts, len(text)]) if re.search(r"\w", text[start:end])
     ]
+
+
+def example_of(turn: LabelledTurn, cuts: Iterable[int] = ()) -> Example:
+    text = blank_marks(turn.text).replace("’", "'")
+    coded = {*cuts, *(utterance.start for utterance in turn.utterances)}
+    spans = sentences(text, coded)
     codes = np.zeros((len(spans), len(MISC28)), np.float32)
     seeks = np.zeros((len(spans), 2), np.float32)
     category = np.zeros(len(CATEGORY_NAMES), np.float32)
@@ -71,7 +84,7 @@ def _example(turn: LabelledTurn) -> Example:
 
 def examples(conversation: Conversation) -> list[Example]:
     """The turns that have words."""
-    return [example for example in map(_example, conversation.turns) if example.segments]
+    return [example for example in map(example_of, conversation.turns) if example.segments]
 
 
 @dataclass(frozen=True)

@@ -61,7 +61,8 @@ def _laughter_windows(material: Material) -> tuple[list[list[Example]], list[lis
     )
 
 
-def fit(recipe: Recipe, material: Material, checkpoint: Path) -> Objective:
+def fit(recipe: Recipe, material: Material, checkpoint: Path, start: Coder | None = None) -> Objective:
+    """With `start`, training goes on from that coder's weights, and changes them."""
     plan = recipe.training
     device = "cuda" if torch.cuda.is_available() else "cpu"
     torch.manual_seed(recipe.seed)
@@ -69,11 +70,12 @@ def fit(recipe: Recipe, material: Material, checkpoint: Path) -> Objective:
     counselling = [
         (conversation, examples)
         for conversation, examples in material
-        if any(example.codes.any() or example.turn.category for example in examples)
+        if any(example.coded or example.turn.category for example in examples)
     ]
     coders = sorted({turn.coder for conversation, _ in counselling for turn in conversation.turns if turn.coder})
-    coder = Coder(recipe.encoder)
-    coder.encoder.rarity.copy_(_rarity(tokenizer, counselling, len(coder.encoder.rarity)))
+    coder = start or Coder(recipe.encoder)
+    if start is None:
+        coder.encoder.rarity.copy_(_rarity(tokenizer, counselling, len(coder.encoder.rarity)))
     objective = Objective(coder, coders).to(device).train()
     optimizer = _optimizer(objective, recipe)
     state, done = coder.initial_state(plan.lanes), 0

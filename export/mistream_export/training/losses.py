@@ -43,7 +43,7 @@ class Objective(nn.Module):
         targets, weights = np.zeros((2, len(logits)), np.float32)
         first = 0
         for turn in turns:
-            if turn.example.codes.any():
+            if turn.example.coded and turn.example.bounded:
                 weights[first + 1 : first + len(turn.ids)] = 1
                 weights[[first + token for token in turn.unsure]] = 0
                 targets[[first + token for token in turn.starts]] = 1
@@ -52,6 +52,21 @@ class Objective(nn.Module):
         weights *= 1 + targets
         loss = functional.binary_cross_entropy_with_logits(logits, self._tensor(targets), reduction="none")
         return 8 * (loss * self._tensor(weights)).mean()
+
+    def partial(self, chances: Tensor, turns: Sequence[Tokenized], owners: list[int], counts: list[int]) -> Tensor:
+        """Asks only that each utterance's code be one of those allowed, and that each code named be found somewhere."""
+        allowed = [
+            np.ones((len(turn.ids), len(MISC28)), np.float32)
+            if (among := turn.example.among) is None
+            else among[turn.segment_of]
+            for turn in turns
+        ]
+        sizes, among = pool(self._tensor(np.vstack(allowed)), owners).split([1, len(MISC28)], dim=1)
+        fits = (chances * (among / sizes > 0.25)).sum(1)  # An utterance that the encoder cut may span segments.
+        found = [fit.add(1e-6).log().sum() * len(fit) ** -0.5 for fit in fits.split(counts)]
+        for turn, own in zip(turns, chances.split(counts), strict=True):
+            found += [(own @ self._tensor(codes)).amax().add(1e-6).log() for codes in turn.example.present]
+        return -torch.stack(found).sum()
 
     def tagging(
         self,
@@ -65,7 +80,10 @@ class Objective(nn.Module):
         """`own_cuts` is the share of turns that are pooled at the boundaries that the encoder itself finds."""
         lengths = [len(turn.ids) for turn in turns]
         found = (utterance_starts(logits.cpu().numpy()) for logits in tokens[:, 0].detach().split(lengths))
-        starts = [own if dice.random() < own_cuts else turn.starts for own, turn in zip(found, turns, strict=True)]
+        starts = [
+            own if dice.random() < own_cuts or not turn.example.bounded else turn.starts
+            for own, turn in zip(found, turns, strict=True)
+        ]
         owners, counts = utterance_of(lengths, starts), [len(turn) for turn in starts]
         labels = [turn.example.turn for turn in turns]
         clients = self._tensor([label.role == "client" for label in labels], torch.long)
@@ -96,6 +114,8 @@ class Objective(nn.Module):
             + _cross_entropy(tagged.categories + category_leanings, 0.7 * expert_categories),
             "flags": 0.4 * flag_loss.sum(),
         }
+        if any(turn.example.among is not None for turn in turns):
+            sums["partial"] = self.partial(leaning_codes.softmax(1), turns, owners, counts)
         losses = {name: loss / len(turns) for name, loss in sums.items()}
         return losses | {"boundaries": self.boundaries(tokens[:, 0], turns)}, tagged.state.detach()
 

@@ -1,20 +1,18 @@
 """A whole training run: from a recipe and the corpora to a bundle."""
 
 import itertools
-import shutil
-import tempfile
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
 import torch
 
 from mistream.codes import MISC28
-from mistream.errors import UsageError
 from mistream_export.bundling import GRAPHS, TOKENIZER, write_manifest
 from mistream_export.corpora import load_for_training
 from mistream_export.corpora.conversation import Conversation, as_captions
+from mistream_export.destination import building, check_free
 from mistream_export.feeding import shared_by
 from mistream_export.graphs.encoder import round_weights, write_encoder
 from mistream_export.graphs.heads import write_empathy, write_humor, write_tagger
@@ -46,6 +44,30 @@ def fit_networks(recipe: Recipe, conversations: Sequence[Conversation], work: Pa
     return objective.coder
 
 
+def write_tagging(
+    recipe: Recipe,
+    coder: Coder,
+    folder: Path,
+    publish: Callable[..., None],
+    calibrating: Sequence[Conversation],
+    temperature: float = 1,
+    **decisions: Any,
+) -> None:
+    """The encoder and the tagger, whose `temperature` is fitted anew if there are conversations to calibrate it on."""
+    round_weights(coder.encoder)
+    write_encoder(coder.encoder, folder / GRAPHS["encoder"].cpu, folder / str(GRAPHS["encoder"].cuda))
+    load_tokenizer(recipe.encoder.pretrained).save(str(folder / TOKENIZER), pretty=False)
+    publish("encoder", graph="encoder", tokenizer=TOKENIZER, piece_tokens=recipe.encoder.piece_tokens)
+
+    misc = {"graph": "tagger", "codes": list(MISC28), "categories": list(CATEGORY_NAMES), **decisions}
+    if calibrating:
+        write_tagger(coder.tagger, 1, folder / GRAPHS["tagger"].cpu)
+        publish("misc", **misc)
+        temperature = calibration.fit_temperature(calibrating, shared_by("misc", folder, calibrating))
+    write_tagger(coder.tagger, temperature, folder / GRAPHS["tagger"].cpu)
+    publish("misc", **misc, temperature=temperature)
+
+
 def write_bundle(recipe: Recipe, coder: Coder, conversations: Sequence[Conversation], folder: Path) -> None:
     """Each head is fitted on what the graphs before it give, through the engine, just as it will in use."""
     torch.manual_seed(recipe.seed)
@@ -59,26 +81,19 @@ def write_bundle(recipe: Recipe, coder: Coder, conversations: Sequence[Conversat
     def of(split: str, *corpora: str) -> list[Conversation]:
         return [talk for talk in conversations if talk.split == split and talk.corpus in corpora]
 
-    round_weights(coder.encoder)
-    write_encoder(coder.encoder, folder / GRAPHS["encoder"].cpu, folder / str(GRAPHS["encoder"].cuda))
-    load_tokenizer(recipe.encoder.pretrained).save(str(folder / TOKENIZER), pretty=False)
-    publish("encoder", graph="encoder", tokenizer=TOKENIZER, piece_tokens=recipe.encoder.piece_tokens)
-
     decisions = recipe.decisions
-    misc = {
-        "graph": "tagger",
-        "codes": list(MISC28),
-        "categories": list(CATEGORY_NAMES),
-        "weights": calibration.decision_weights(
-            of("train", "annomi", "hlqc"), decisions.code_balance, decisions.category_balance
-        ),
-        "seeking_threshold": decisions.seeking_threshold,
-    }
-    write_tagger(coder.tagger, 1, folder / GRAPHS["tagger"].cpu)
-    publish("misc", **misc)
-    temperature = calibration.fit_temperature(of("valid", "annomi"), shared_by("misc", folder, of("valid", "annomi")))
-    write_tagger(coder.tagger, temperature, folder / GRAPHS["tagger"].cpu)
-    publish("misc", **misc, temperature=temperature)
+    weights = calibration.decision_weights(
+        of("train", "annomi", "hlqc"), decisions.code_balance, decisions.category_balance
+    )
+    write_tagging(
+        recipe,
+        coder,
+        folder,
+        publish,
+        of("valid", "annomi"),
+        weights=weights,
+        seeking_threshold=decisions.seeking_threshold,
+    )
 
     with_rating = [talk for talk in conversations if talk.empathy or talk.model_empathy]
     with_rating += [as_captions(talk) for talk in with_rating if talk.corpus != "hlqc"]
@@ -97,12 +112,7 @@ def write_bundle(recipe: Recipe, coder: Coder, conversations: Sequence[Conversat
 
 
 def train(recipe: Recipe, corpora: Path, work: Path, output: Path) -> None:
-    if output.exists() and (not output.is_dir() or any(output.iterdir())):
-        raise UsageError(f"{output} is in the way; remove it or choose another --output")
+    check_free(output)
     conversations = at_most(recipe.conversations, load_for_training(corpora))
-    work.mkdir(parents=True, exist_ok=True)
-    coder = fit_networks(recipe, conversations, work)
-    with tempfile.TemporaryDirectory(dir=work) as scratch:
-        write_bundle(recipe, coder, conversations, Path(scratch))
-        shutil.copytree(scratch, output, dirs_exist_ok=True)
-    output.chmod(work.stat().st_mode)
+    with building(work, output) as folder:
+        write_bundle(recipe, fit_networks(recipe, conversations, work), conversations, folder)

@@ -1,0 +1,1 @@
+"""Trains a bundle on a lab's own coded data."""
