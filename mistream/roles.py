@@ -1,6 +1,7 @@
 """Works out a speaker's role from role words, from the names that the user gave, and from the session so far."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Mapping
 
 from mistream.contract import Role
@@ -19,8 +20,8 @@ _NUMBERED = re.compile(r"([^\W\d_]{2,})[ _-]?\d+")
 
 
 def label_key(label: str) -> str:
-    """The form in which speakers' labels are compared."""
-    return " ".join(label.split()).rstrip(":.").casefold()
+    """The form in which speakers' labels are compared, however their accents and apostrophes were typed."""
+    return " ".join(unicodedata.normalize("NFKC", label).replace("’", "'").split()).rstrip(":.").casefold()
 
 
 def role_word(key: str) -> Role | None:

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from mistream.contract import Role, Turn
 from mistream.errors import InputError
 from mistream.reading.contract import RoleModel
-from mistream.reading.joining import UNKNOWN, name_key
-from mistream.roles import LONE_LETTERS, OPPOSITE, role_word
+from mistream.reading.joining import UNKNOWN
+from mistream.roles import LONE_LETTERS, OPPOSITE, label_key, role_word
 
 NO_SPEAKERS = "names no speakers, and codes depend on who speaks; transcribe with speaker labels (diarization) on"
 _MINOR_SHARE = 0.1  # of the words: a speaker with less is a bystander, unless named
@@ -27,7 +27,7 @@ class Cast:
 
 
 def speaker_key(turn: Turn) -> str:
-    return name_key(turn.speaker or turn.role or "")
+    return label_key(turn.speaker or turn.role or "")
 
 
 def listed(labels: Collection[str]) -> str:
@@ -58,7 +58,7 @@ def _named(labels: Mapping[str, str], named: Mapping[str, Role]) -> dict[str, Ro
 def _stated(key: str) -> Role | None:
     """The role in a label such as "therapist", "dana (therapist)" or "therapist (dana)"."""
     parts = [_ASIDE.sub("", key), *_ASIDE.findall(key)]
-    return next(filter(None, (role_word(name_key(part)) for part in parts)), None)
+    return next(filter(None, (role_word(label_key(part)) for part in parts)), None)
 
 
 def _guess(
@@ -89,9 +89,9 @@ def cast(turns: list[Turn], named: Mapping[str, Role], model: RoleModel | None, 
         raise InputError(f"it {NO_SPEAKERS}")
     flagged = _named(labels, named)
     roles = {key: role for key in labels if (role := _stated(key))}
-    roles |= {speaker_key(turn): role for turn in turns if turn.role and (role := role_word(name_key(turn.role)))}
+    roles |= {speaker_key(turn): role for turn in turns if turn.role and (role := role_word(label_key(turn.role)))}
     if len(taken := set(roles.values()) - {"other"}) == 1:
-        letters = {speaker_key(turn) for turn in turns if name_key(turn.role or turn.speaker or "") in LONE_LETTERS}
+        letters = {speaker_key(turn) for turn in turns if label_key(turn.role or turn.speaker or "") in LONE_LETTERS}
         roles = dict.fromkeys(letters, OPPOSITE[taken.pop()]) | roles
     result = Cast(roles | flagged)
     unknown = [key for key in labels if key not in result.roles]

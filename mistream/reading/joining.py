@@ -1,6 +1,5 @@
 """Joins one speaker's consecutive pieces of speech into a turn."""
 
-import unicodedata
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import lru_cache
@@ -12,11 +11,6 @@ UNKNOWN = "unknown"  # the speaker of what is said before the first label
 
 
 @lru_cache(4096)
-def name_key(label: str) -> str:
-    """The form in which labels from files are compared, however their accents and apostrophes were typed."""
-    return label_key(unicodedata.normalize("NFKC", label).replace("’", "'"))
-
-
 def runs(pieces: Iterable[Turn]) -> Iterator[list[Turn]]:
     """The pieces of each turn. A piece with neither speaker nor role goes on from the one before."""
     run: list[Turn] = []
@@ -33,7 +27,7 @@ def _starts_turn(piece: Turn, first: Turn) -> bool:
     if piece.session != first.session or piece.id not in (None, first.id):
         return True
     labels = ((piece.speaker, first.speaker), (piece.role, first.role))
-    return any(new not in (None, old) and name_key(new or "") != name_key(old or "") for new, old in labels)
+    return any(new not in (None, old) and label_key(new or "") != label_key(old or "") for new, old in labels)
 
 
 def merged(run: list[Turn]) -> Turn:

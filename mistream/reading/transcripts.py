@@ -13,9 +13,8 @@ from mistream.errors import InputError, UsageError
 from mistream.reading.casting import Cast, cast, listed, matching, speaker_key
 from mistream.reading.contract import COLUMNS, Skipped, Source
 from mistream.reading.formats import Formats
-from mistream.reading.joining import name_key
 from mistream.reading.language import language_problem
-from mistream.roles import LONE_LETTERS, live_role, named_roles, role_word
+from mistream.roles import LONE_LETTERS, label_key, live_role, named_roles, role_word
 
 _LOG = logging.getLogger("mistream")
 MAX_FILE_BYTES = 100 << 20
@@ -27,7 +26,7 @@ def _names(names: str | Collection[str] | None) -> list[str]:
 
 
 def _with_role(turn: Turn, roles: Mapping[str, Role]) -> Record:
-    stated = name_key(turn.role or "")
+    stated = label_key(turn.role or "")
     try:
         # A record's own role comes first. `live_role` words the error for a stranger, or a role that is no role.
         unstated = not stated or stated in LONE_LETTERS
@@ -55,7 +54,7 @@ class Transcripts:
             raise UsageError(f"there is no option {min(strays)} for reading files")
         self.formats = Formats(_names(enable))
         self.reader = self.formats.named(input_format) if input_format else None
-        self._named = {name_key(name): role for name, role in named_roles(_names(counselor), _names(client)).items()}
+        self._named = named_roles(_names(counselor), _names(client))
         self._columns = {name.removesuffix("_column"): str(value) for name, value in columns.items() if value}
         self._sheet = sheet
         self._notify = notify

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from mistream import InputError, Problem, Skipped, Source, Turn, join_turns
 from mistream.contract import Record
-from mistream.reading.joining import name_key
+from mistream.roles import label_key
 from mistream_plugins.readers.clock import TIMING, is_unpadded, seconds
 from mistream_plugins.readers.labels import could_be_label, find_speakers, split_label, tidy
 
@@ -102,7 +102,7 @@ def _by_label(cues: list[_Cue], source: Source) -> list[list[tuple[int, str | No
 
     def labelled(number: int, text: str, first: bool) -> tuple[int, str | None, str]:
         label, rest = (text if first else "", "") if names_above else _candidate(text) or ("", text)
-        speaker = speakers.get(name_key(label))
+        speaker = speakers.get(label_key(label))
         return number, speaker, rest if speaker else text
 
     return [[labelled(*line, not place) for place, line in enumerate(lines)] for lines in plain]

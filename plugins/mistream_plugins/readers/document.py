@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from mistream import InputError, Skipped, Source, Turn
 from mistream.contract import Record
-from mistream.reading.joining import name_key
+from mistream.roles import label_key
 from mistream_plugins.readers.captions import Line, has_cues, read_cues
 from mistream_plugins.readers.headers import Row
 from mistream_plugins.readers.script import read_script
@@ -41,7 +41,7 @@ def _label_places(table: Table, cells: Sequence[str]) -> list[int]:
 
 
 def _speakers(items: Sequence[Record | Skipped]) -> set[str]:
-    return {name_key(item.speaker or item.role or "") for item in items if isinstance(item, Turn)}
+    return {label_key(item.speaker or item.role or "") for item in items if isinstance(item, Turn)}
 
 
 def _beside_tables(parts: list[Line | Table], source: Source) -> list[Record | Skipped]:

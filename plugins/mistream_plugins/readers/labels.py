@@ -4,8 +4,7 @@ import re
 import unicodedata
 from collections.abc import Collection, Iterable
 
-from mistream.reading.joining import name_key
-from mistream.roles import LONE_LETTERS, role_word
+from mistream.roles import LONE_LETTERS, label_key, role_word
 
 _GENERIC = re.compile(r"(?:speaker|spk|voice|person|unknown(?: speaker)?|s)[ _-]?(?:\d+|[a-z])?|user|assistant")
 _ASIDE = re.compile(r" ?\([^()]{0,40}\)")
@@ -53,7 +52,7 @@ def could_be_label(label: str) -> bool:
 
 def is_conventional(label: str) -> bool:
     """A role word, or a label such as "Speaker 2"."""
-    key = name_key(_ASIDE.sub("", label))
+    key = label_key(_ASIDE.sub("", label))
     return bool(role_word(key) or key in LONE_LETTERS or _GENERIC.fullmatch(key))
 
 
@@ -76,7 +75,7 @@ def find_speakers(candidates: Iterable[tuple[str, str]], named: Collection[str])
     """From what could be labels, each with the text after it, the speakers: their first spelling, by their key."""
     found: dict[str, list[tuple[str, str]]] = {}
     for label, text in candidates:
-        found.setdefault(name_key(label), []).append((label, text))
+        found.setdefault(label_key(label), []).append((label, text))
     total = sum(map(len, found.values()))
     # Where speech starts with a capital, a small letter after a colon shows that a sentence is going on.
     cased = sum(text[:1].isupper() for uses in found.values() for _, text in uses) * 2 > total
@@ -97,7 +96,7 @@ def find_speakers(candidates: Iterable[tuple[str, str]], named: Collection[str])
         if accepted:
             speakers[key] = tidy(label)
     # "Dana (laughs)" and "Dana (she/her)" are Dana.
-    bare = {key: name_key(_ASIDE.sub("", label)) for key, label in speakers.items() if _MANNER.search(label)}
+    bare = {key: label_key(_ASIDE.sub("", label)) for key, label in speakers.items() if _MANNER.search(label)}
     return {key: speakers.get(bare.get(key, key), label) for key, label in speakers.items()}
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Collection, Sequence
 from typing import NamedTuple
 
-from mistream.reading.joining import name_key
+from mistream.roles import label_key
 from mistream_plugins.marks import blank_marks, has_laughter
 from mistream_plugins.readers.clock import CLOCK
 from mistream_plugins.readers.labels import (
@@ -97,14 +97,14 @@ def _openings(
     speakers = find_speakers(((opening.label, opening.text) for opening in found.values()), named)
     if layout is _header:
         apart = {
-            name_key(opening.label): opening.label for place, opening in found.items() if _APART.search(lines[place])
+            label_key(opening.label): opening.label for place, opening in found.items() if _APART.search(lines[place])
         }
         if sum(bool(_APART.search(lines[place])) for place in found) * 2 > len(found):
             speakers = {key: speakers.get(key, label) for key, label in apart.items()}  # The time vouches for them.
     return {
         place: _spoken_by(opening, speaker)
         for place, opening in found.items()
-        if (speaker := speakers.get(name_key(opening.label)))
+        if (speaker := speakers.get(label_key(opening.label)))
     }
 
 
@@ -118,9 +118,9 @@ def find_openings(lines: Sequence[str], named: Collection[str]) -> dict[int, Ope
         if 2 * len(best) < sum(map(bool, lines)) and len(found := _openings(layout, lines, named)) > 2 * len(best):
             best = found
     # A label that is known from the layout may also be typed in another: `T<tab>text` among `T: text`.
-    speakers = {name_key(opening.label): opening.label for opening in best.values()}
+    speakers = {label_key(opening.label): opening.label for opening in best.values()}
     for place, line in enumerate(lines):
         opening = None if place in best or not line else _colon(line) or (_separated(line) if "\t" in line else None)
-        if opening and (speaker := speakers.get(name_key(opening.label))):
+        if opening and (speaker := speakers.get(label_key(opening.label))):
             best[place] = opening._replace(label=speaker)
     return dict(sorted(best.items()))

@@ -7,8 +7,7 @@ from dataclasses import dataclass, replace
 
 from mistream import InputError, Skipped, Source, Turn, join_turns
 from mistream.contract import Record
-from mistream.reading.joining import name_key
-from mistream.roles import LONE_LETTERS, role_word
+from mistream.roles import LONE_LETTERS, label_key, role_word
 from mistream.tables.columns import is_exported, unescape
 from mistream_plugins.readers.clock import cell_times, decimal_mark
 from mistream_plugins.readers.headers import Columns, Row, find_header, guess_columns, header_key
@@ -78,7 +77,7 @@ def _codes(cell: str) -> tuple[str, ...]:
 
 def _labels(row: Mapping[str, str]) -> tuple[str | None, str | None]:
     speaker, role = row.get("speaker"), row.get("role")
-    if role and not role_word(name_key(role)) and name_key(role) not in LONE_LETTERS:
+    if role and not role_word(label_key(role)) and label_key(role) not in LONE_LETTERS:
         return speaker or role, None  # "user", or a job title
     return speaker, role
 
