@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 
 from mistream.contract import Role
 from mistream.errors import InputError, UsageError
@@ -19,6 +20,7 @@ LONE_LETTERS = frozenset("cp")  # counselor or client; provider or patient
 _NUMBERED = re.compile(r"([^\W\d_]{2,})[ _-]?\d+")
 
 
+@lru_cache(maxsize=1024)
 def label_key(label: str) -> str:
     """The form in which speakers' labels are compared, however their accents and apostrophes were typed."""
     return " ".join(unicodedata.normalize("NFKC", label).replace("’", "'").split()).rstrip(":.").casefold()

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from functools import lru_cache
 
 from mistream.contract import Turn
 from mistream.roles import label_key
@@ -10,7 +9,6 @@ from mistream.roles import label_key
 UNKNOWN = "unknown"  # the speaker of what is said before the first label
 
 
-@lru_cache(4096)
 def runs(pieces: Iterable[Turn]) -> Iterator[list[Turn]]:
     """The pieces of each turn. A piece with neither speaker nor role goes on from the one before."""
     run: list[Turn] = []
