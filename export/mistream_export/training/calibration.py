@@ -34,9 +34,13 @@ def fit_temperature(conversations: Sequence[Conversation], tagged: Sequence[Sequ
                     [code in turn.codes if turn.codes else CATEGORY_OF[code] == turn.category for code in MISC28]
                 )
 
+    best = np.argmax(chances, axis=1)
+    right = np.array(answers)[np.arange(len(best)), best]
+
     def loss(temperature: float) -> float:
+        """The Brier score of the likeliest code, whose probability is the one that users see."""
         cooled = np.array(chances, np.float64) ** (1 / temperature)
-        return float(-np.log((cooled * answers).sum(1) / cooled.sum(1)).mean())
+        return float(((cooled.max(1) / cooled.sum(1) - right) ** 2).mean())
 
     return round(float(minimize_scalar(loss, bounds=(0.7, 2), method="bounded").x), 3)
 

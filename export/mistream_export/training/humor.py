@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import numpy as np
 import torch
-from sklearn.metrics import precision_recall_curve
 from torch import Tensor
 from torch.nn import functional
 from tqdm import trange
@@ -50,8 +49,6 @@ def refit(humor: Humor, train: Records, recipe: HumorRecipe) -> None:
 
 @torch.no_grad()
 def choose_threshold(humor: Humor, valid: Records, least_flags: int) -> float:
-    """The most precise threshold that still flags enough of `valid` for its precision to mean something."""
-    scores = humor(valid.sums, valid.client)[:, 0].sigmoid().numpy()
-    precisions, _, thresholds = precision_recall_curve(valid.targets[:, 0].numpy(), scores)
-    usable = thresholds <= np.sort(scores)[-least_flags:][0]
-    return float(thresholds[usable][precisions[:-1][usable].argmax()])
+    """Precision rises with the threshold, so this is the highest that flags enough of `valid` to measure it."""
+    scores = humor(valid.sums, valid.client)[:, 0].sigmoid()
+    return float(scores.sort().values[-least_flags:][0])
