@@ -21,8 +21,15 @@ _TERMS = (
 )
 
 
-def write_manifest(folder: Path, name: str, trained_on: list[str], analyzers: dict[str, Any]) -> None:
+def write_manifest(
+    folder: Path,
+    name: str,
+    trained_on: list[str],
+    analyzers: dict[str, Any],
+    terms: str = _TERMS,
+    graphs: dict[str, GraphFiles] = GRAPHS,
+) -> None:
     files = {path.name: file_hash(path) for path in sorted(folder.iterdir()) if path.name != MANIFEST}
-    manifest = Manifest(FORMAT, name, _TERMS, trained_on, GRAPHS, analyzers, files)
+    manifest = Manifest(FORMAT, name, terms, trained_on, graphs, analyzers, files)
     text = yaml.safe_dump(msgspec.to_builtins(manifest), sort_keys=False, default_flow_style=None, width=116)
     (folder / MANIFEST).write_text(text, encoding="utf-8")

@@ -10,6 +10,7 @@ from tokenizers import Encoding, Tokenizer
 
 from mistream import AnalyzerSpec, Context, Result, Row, hookimpl
 from mistream_plugins.batching import same_size
+from mistream_plugins.lexicon import FEATURES, Lexicon
 from mistream_plugins.marks import blank_marks
 from mistream_plugins.segmentation import pieces, utterance_starts
 
@@ -22,6 +23,7 @@ class Settings:
     graph: str
     tokenizer: str
     piece_tokens: int
+    lexicon: str | None = None  # With one, the turn's lexical features follow the vectors, in its first utterance.
 
 
 @dataclass(slots=True)
@@ -57,7 +59,8 @@ class Encoder:
         self._tokenizer = Tokenizer.from_file(str(context.bundle.file(settings.tokenizer)))
         self._graph = context.bundle.graph(settings.graph, context.runtime)
         (tokens,) = self._graph.run({name: self._graph.zeros(name) for name in ("ids", "client")})
-        self._wordless = Encoded([], tokens[0, :0])
+        self._lexicon = Lexicon(context.bundle.file(settings.lexicon)) if settings.lexicon else None
+        self._wordless = self._with_features(Encoded([], tokens[0, :0]), "")
 
     def initial_state(self) -> None:
         return None
@@ -65,6 +68,13 @@ class Encoder:
     def _tokenize(self, text: str) -> Encoding:
         text = blank_marks(text)
         return self._tokenizer.encode(text if _WORD.search(text) else "", add_special_tokens=False)
+
+    def _with_features(self, encoded: Encoded, text: str) -> Encoded:
+        if self._lexicon is None:
+            return encoded
+        features = np.zeros((len(encoded.sums), len(FEATURES)), np.float32)
+        features[:1] = self._lexicon.features(blank_marks(text))
+        return Encoded(encoded.spans, np.concatenate([encoded.sums, features], axis=1))
 
     def step(self, rows: Sequence[Row]) -> list[Result]:
         encodings = [self._tokenize(row.turn.text) for row in rows]
@@ -87,7 +97,8 @@ class Encoder:
                 if not missing[number]:
                     done = unfinished.pop(number)
                     tokens = np.concatenate([done[first] for first in sorted(done)]) if len(done) > 1 else tokens
-                    results[number] = Result(shared=_utterances(encodings[number], tokens))
+                    encoded = _utterances(encodings[number], tokens)
+                    results[number] = Result(shared=self._with_features(encoded, rows[number].turn.text))
         return results
 
 

@@ -1,0 +1,48 @@
+"""`mistream reproduce`. It imports torch only when it runs."""
+
+from pathlib import Path
+
+import click
+
+from mistream_export.commands import _corpora, _train_extra, _use_threads, _work
+
+
+@click.command()
+@click.argument("paper", type=click.Choice(["empathy", "humor"]))
+@click.option("--recipe", metavar="RECIPE.yaml", default="paper", show_default=True, help="A file, or paper-full.")
+@click.option(
+    "--glove",
+    type=click.Path(exists=True, dir_okay=False),
+    help="100-d GloVe vectors, as text, for humor. Without them, vectors are trained with gensim.",
+)
+@click.option(
+    "--images", type=click.Path(file_okay=False, path_type=Path), help="The folder for humor's plots.  [default: WORK]"
+)
+@_corpora(required=True)
+@_work
+@click.option("--threads", metavar="N", type=click.IntRange(1), help="CPU threads to use.")
+def reproduce(
+    paper: str, recipe: str, glove: str | None, images: Path | None, corpora: Path, work: Path, threads: int | None
+) -> None:
+    """Train a paper's systems on the public corpora, and print its tables with intervals."""
+    from msgspec.structs import replace
+
+    from mistream.config import checked, read_yaml
+    from mistream_export.paper.recipe import PaperRecipe
+    from mistream_export.recipe import recipe_path
+
+    path = recipe_path(recipe)
+    settings = checked(read_yaml(path), PaperRecipe, path)
+    with _train_extra():
+        from mistream_export.paper import empathy_tables, humor_tables
+        from mistream_export.paper.bundle import open_run
+
+    _use_threads(threads)
+    if paper == "empathy":
+        conversations, cache = open_run(settings, corpora, work, "test")
+        click.echo(empathy_tables.tables(conversations, settings, cache))
+    else:
+        settings = replace(settings, glove=glove or settings.glove)
+        conversations, cache = open_run(settings, corpora, work)
+        click.echo(humor_tables.tables(conversations, settings, cache, images or work))
+        click.echo(f"The plots are in {images or work}.", err=True)

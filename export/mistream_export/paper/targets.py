@@ -1,0 +1,29 @@
+"""A turn's k-hot code vectors, for MISC8 and MISC28."""
+
+import math
+
+from mistream.codes import GROUP_OF, MISC8, MISC28, ROLE_OF
+from mistream_export.corpora.conversation import LabelledTurn
+
+CODE_SETS = {8: MISC8, 28: MISC28}
+_STAND_INS = {"change": "O+", "sustain": "O-", "neutral": "FN"}  # AnnoMI gives a client's turn only a category.
+_MEMBERS = {
+    8: [{code for code in MISC28 if GROUP_OF[code] == group} for group in MISC8],
+    28: [{code} for code in MISC28],
+}
+_OF_ROLE = {role: {code for code in MISC28 if ROLE_OF[code] == role} for role in ("counselor", "client")}
+
+
+def k_hot(turn: LabelledTurn, size: int) -> list[float]:
+    """NaN where the corpus does not say. The role alone rules out the other role's codes, and settles CLI."""
+    own = _OF_ROLE[turn.role]
+    return [
+        1.0 if members & turn.codes or members == own else 0.0 if members & own <= turn.known else math.nan
+        for members in _MEMBERS[size]
+    ]
+
+
+def reference(turn: LabelledTurn, size: int) -> list[float]:
+    """AnnoMI's partial codes as an input: 1 for what it marks, and 0 for all else."""
+    codes = turn.codes | {_STAND_INS.get(turn.category or "")}
+    return [float(bool(members & codes)) for members in _MEMBERS[size]]
