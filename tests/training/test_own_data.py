@@ -1,5 +1,6 @@
 import json
 import re
+from pathlib import Path
 
 import pytest
 import torch
@@ -117,6 +118,14 @@ def test_wrong_usage_names_the_cure(words, message, tmp_path):
     result = CliRunner().invoke(main, ["train", *words, "--work", str(tmp_path)], env={"MISTREAM_CORPORA": None})
     assert result.exit_code == 2
     assert message in result.stderr
+
+
+def test_a_recipe_of_kind_paper_goes_to_the_papers_trainer(tmp_path, monkeypatch):
+    calls = []
+    monkeypatch.setattr("mistream_export.paper.train", lambda *given: calls.append(given))
+    (tmp_path / "mine.yaml").write_text("kind: paper\nname: mine")
+    CliRunner().invoke(main, ["train", str(tmp_path / "mine.yaml"), "--corpora", str(tmp_path), "--work", "w"])
+    assert calls == [({"kind": "paper", "name": "mine"}, tmp_path, Path("w"), Path("w/mine"))]
 
 
 def example(text, codes, by_volley):

@@ -137,4 +137,4 @@ def test_a_fall_is_said_plainly():
     low, high = Figure(0.5, 0.4, 0.6, 5), Figure(0.7, 0.6, 0.8, 5)
     assert as_markdown([Change("F1", low, high), Change("mean error", high, low)]).endswith("No held-out score fell.")
     changes = [Change("F1", high, low), Change("mean error", low, high), Change("coverage", high, low)]
-    assert "WORSE than its base on held-out sessions in: F1; mean error." in as_markdown(changes)
+    assert "WORSE than the one before on held-out sessions in: F1; mean error." in as_markdown(changes)

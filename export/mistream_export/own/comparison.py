@@ -92,8 +92,8 @@ def as_markdown(changes: Sequence[Change]) -> str:
     rows = [f"| {one.measure} | {cell(one.before)} | {cell(one.after)}{', worse' * one.fell} |" for one in changes]
     fallen = [one.measure for one in changes if one.fell]
     verdict = (
-        f"The new model is WORSE than its base on held-out sessions in: {'; '.join(fallen)}. "
-        "Keep the base model if these matter to you."
+        f"The new model is WORSE than the one before on held-out sessions in: {'; '.join(fallen)}. "
+        "Keep that one if these matter to you."
         if fallen
         else "No held-out score fell."
     )

@@ -1,6 +1,5 @@
 """A whole run on a lab's own data: from a plan to a bundle with its model card."""
 
-import copy
 import hashlib
 import math
 import shutil
@@ -31,7 +30,7 @@ from mistream_export.training.joint import Material, fit, load_tokenizer
 from mistream_export.training.run import write_tagging
 
 _OWN = "own data"
-_LEAST_CALIBRATING = 100  # turns of one sentence; with fewer, the temperature stays as it is
+_LEAST_CALIBRATING = 30  # turns of one sentence; with fewer, the temperature stays as it is
 _NEVER = 1.0  # a threshold that no probability passes
 
 
@@ -39,14 +38,18 @@ def _known(base: Bundle | None) -> set[str]:
     return {code for code in MISC28 if base and base.manifest.analyzers["misc"]["weights"].get(code, 1)}
 
 
+def _codes_client(codes: Collection[str]) -> bool:
+    """FN alone is what a model gives that was taught no client codes."""
+    return any(ROLE_OF[code] == "client" and code != "FN" for code in codes)
+
+
 def _anchor(teacher: Coder, material: Material, share: float, known: Collection[str]) -> None:
     """Blends the base model's opinion into the targets, so that it keeps what the lab's codes do not speak of."""
-    roles = {ROLE_OF[code] for code in known if code != "FN"}
     examples = [example for _, own in material for example in own]
     labels = [(example.codes.copy(), example.category.copy()) for example in examples]
     distil([(teacher, load_tokenizer(teacher.encoder.recipe.pretrained))], [own for _, own in material], share)
     for example, label in zip(examples, labels, strict=True):
-        if example.turn.role not in roles:  # The base model was never taught this role's codes.
+        if example.turn.role == "client" and not _codes_client(known):
             example.codes, example.category = label
         elif example.among is not None:
             example.codes[~example.among.all(1)] *= share
@@ -59,6 +62,13 @@ def _fit_coder(recipe: OwnRecipe, material: Material, start: Coder | None, check
     return fit(
         replace(recipe, training=replace(plan, steps=steps, laughter_windows=0)), material, checkpoint, start
     ).coder
+
+
+@torch.no_grad()
+def _blank_client(coder: Coder) -> None:
+    """Makes the client's codes all equally likely, in place of what untrained weights would say."""
+    rows = [row for row, code in enumerate(MISC28) if ROLE_OF[code] == "client"]
+    coder.tagger.code.weight[rows], coder.tagger.code.bias[rows] = 0, 0
 
 
 def _decisions(
@@ -106,7 +116,7 @@ def _limits(plan: Plan, base: Bundle | None, codes: Collection[str], scheme: Sch
         kept = base and name in base.manifest.analyzers
         fate = f"keeps the {name} head of its base" if kept else f"has no {name} analyzer"
         yield f"It {fate}: {plan.untaught[name]}."
-    if not any(ROLE_OF[code] == "client" and code != "FN" for code in codes):
+    if not _codes_client(codes):
         yield f"It does not code the client, so it finds no change or sustain talk: {plan.untaught.get('client')}."
     if never := [code for code in MISC28 if code not in codes]:
         yield f"It never gives these codes, which its data lacks: {', '.join(never)}."
@@ -134,7 +144,10 @@ def train(recipe: OwnRecipe, plan: Plan, exported: bool, work: Path, output: Pat
     learnt = taught(example for _, examples in material for example in examples)
     codes = {"FN", *known, *(code for code in learnt if ROLE_OF[code] not in plan.untaught)}
     if start:
-        _anchor(copy.deepcopy(start), material, recipe.teacher_share, known)
+        _anchor(start, material, recipe.teacher_share, known)
+    else:  # With no base to find utterances, sentence ends are the best guide that there is.
+        for example in (example for _, examples in material for example in examples):
+            example.bounded = True
 
     terms = (
         base.manifest.terms
@@ -156,6 +169,8 @@ def train(recipe: OwnRecipe, plan: Plan, exported: bool, work: Path, output: Pat
             )
 
         coder = _fit_coder(recipe, material, start, checkpoint)
+        if not _codes_client(codes):
+            _blank_client(coder)
         torch.manual_seed(recipe.seed)
         valid = [*map(as_calibration, plan.of("valid"))]
         short = [turn for talk in valid for turn in talk.turns if turn.category and not sentences(turn.text)[1:]]

@@ -68,11 +68,12 @@ def _drawn(sessions: Sequence[Session], share: float, seed: int, spared: int) ->
     order = sorted(weights, key=lambda group: hashlib.sha256(f"{seed}/{group}".encode()).digest())
     uncoded, wanted = [group for group in order if not weights[group]], share * weights.total()
     drawn, left = [], sizes.total()
-    for group in (group for group in order if weights[group] and sizes[group] <= sizes.total() - spared):
-        if weights[group] < 2 * wanted and left - sizes[group] >= spared:  # It brings the sum nearer to the share.
+    most = left - spared
+    for group in order:
+        if 0 < weights[group] < 2 * wanted and left - sizes[group] >= spared:  # It brings the sum nearer to the share.
             drawn.append(group)
             wanted, left = wanted - weights[group], left - sizes[group]
-    smallest = min(sizes, key=lambda group: (sizes[group] > sizes.total() - spared, weights[group], group))
+    smallest = min(sizes, key=lambda group: (sizes[group] > most, weights[group], group))
     return {*(drawn or [smallest]), *uncoded[: round(share * len(uncoded))]}
 
 

@@ -11,8 +11,7 @@ from mistream import InputError, Problem, Turn
 from mistream.cli.inputs import open_inputs
 from mistream.coding import CODE_ROLES, MITI_CODERS_OWN, NOT_CODED, normalize
 from mistream.contract import Role
-from mistream.reading.joining import name_key
-from mistream.roles import role_word
+from mistream.roles import label_key, role_word
 from mistream.wire import check_record
 from mistream_export.corpora.conversation import Conversation, LabelledTurn
 from mistream_export.corpora.laughter import label_humor
@@ -88,7 +87,7 @@ def _coded_turn(turn: Turn, rows: Sequence[tuple[str, str]], exported: bool) -> 
 
 def _value(fact: Fact) -> float | str | None:
     if fact.kind == "counselor":
-        return name_key(fact.value)
+        return label_key(fact.value)
     if fact.value.casefold() in _NO_RATING:
         return None
     if not re.fullmatch(r"[1-4]([.,]\d+)?|5([.,]0+)?", fact.value):
@@ -106,7 +105,7 @@ def _by_session(facts: Iterable[Fact]) -> dict[tuple[str, str], Any]:
 
 def _speaker_name(turns: Sequence[Turn]) -> str | None:
     """The counselor's label, if it is a name and not a role, an initial or "Speaker 1"."""
-    key = next((name_key(turn.speaker or "") for turn in turns if turn.role == "counselor"), "")
+    key = next((label_key(turn.speaker or "") for turn in turns if turn.role == "counselor"), "")
     return (
         key if len(key) > 1 and not role_word(key) and not re.match(r"speaker|spk|s?\d|user|assistant", key) else None
     )

@@ -9,7 +9,7 @@ from typing import Any
 from mistream import End, InputError, Source, Turn
 from mistream.contract import Record
 from mistream.tables.columns import is_exported, unescape
-from mistream_plugins.readers import delimited, jsonl, xlsx
+from mistream_plugins.readers import delimited, docx, jsonl, xlsx
 from mistream_plugins.readers.headers import HEADER_ROWS, Row, header_key
 from mistream_plugins.readers.table import Table, find_table
 
@@ -56,7 +56,7 @@ def _grids(source: Source) -> Iterator[list[Row]]:
     """A workbook's sheets, or a text's cells under each delimiter that it may have."""
     if xlsx.recognises(source):
         yield from xlsx._sheets(source).values()
-    elif delimited.recognises(source):
+    elif not docx.recognises(source) and delimited.recognises(source):
         lines = io.StringIO(source.text).readlines()
         yield from (list(delimited._rows(lines, delimiter, set())) for delimiter in "\t;,|")
 
@@ -103,7 +103,7 @@ def _json_facts(source: Source, records: Sequence[Record]) -> Iterator[Fact]:
 def read_extras(path: Path, records: Sequence[Record], columns: Mapping[str, str], sheet: str | None) -> Extras:
     """`records` are what `mistream.read` made of the file, with the same choice of columns and sheet."""
     source, extras = Source(path, path.read_bytes(), session="", columns=columns, sheet=sheet), Extras()
-    if jsonl.is_json(source):
+    if not (xlsx.recognises(source) or docx.recognises(source)) and jsonl.is_json(source):
         return Extras(list(_json_facts(source, records)))
     for grid in _grids(source):
         if any(len(cells) > 1 for _, cells in grid[:HEADER_ROWS]) and (table := find_table(grid, source, guess=False)):
