@@ -34,9 +34,9 @@ class TrainingRecipe(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class DecisionRecipe(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    code_balance: float = 0.15  # 0 picks the likeliest label; 1 treats all labels as equally common
-    category_balance: float = 0.3
-    seeking_threshold: float = 0.55
+    code_balance: float = 0.1  # 0 picks the likeliest label; 1 treats all labels as equally common
+    category_balance: float = 0.5
+    seeking_threshold: float = 0.7
 
 
 class EmpathyRecipe(msgspec.Struct, frozen=True, forbid_unknown_fields=True):

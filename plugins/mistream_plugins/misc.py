@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mistream import AnalyzerSpec, Context, Result, Row, hookimpl
-from mistream.codes import CATEGORIES, MISC28, misc8
+from mistream.codes import MISC28, ROLE_OF, misc8
 from mistream_plugins.batching import same_size
 from mistream_plugins.decoding import Decoder
 
@@ -20,7 +20,7 @@ class Settings:
     graph: str
     codes: list[str]  # the graph's columns
     categories: list[str]
-    weights: dict[str, float]  # of codes and categories: above 1 favours a rare one
+    weights: dict[str, float]  # of codes and categories: above 1 favours a rare one, and 0 bars an untaught one
     seeking_threshold: float
 
 
@@ -52,7 +52,8 @@ class Misc:
         self._settings = settings = context.bundle.settings("misc", Settings)
         self._graph = context.bundle.graph(settings.graph, context.runtime)
         self._decoders = {
-            role: Decoder(role, settings.codes, settings.categories, settings.weights) for role in CATEGORIES
+            role: Decoder(role, settings.codes, settings.categories, settings.weights)
+            for role in {ROLE_OF[code] for code in settings.codes if settings.weights.get(code, 1)}
         }
 
     def initial_state(self) -> dict[str, Any]:
@@ -78,7 +79,7 @@ class Misc:
         )
 
     def step(self, rows: Sequence[Row]) -> list[Result]:
-        sizes = [len(row.shared["encoder"].spans) * (row.turn.role != "other") for row in rows]
+        sizes = [len(row.shared["encoder"].spans) * (row.turn.role in self._decoders) for row in rows]
         results: dict[int, Result] = {}
         for batch in same_size(sizes, _BATCH_UTTERANCES):
             chances, categories, seeking, evidence, memory = self._graph.run(
@@ -101,7 +102,7 @@ class Misc:
         return [results.get(place) or self._uncoded(row) for place, row in enumerate(rows)]
 
     def _uncoded(self, row: Row) -> Result:
-        """A turn without words, or of someone who is neither counselor nor client."""
+        """A turn without words, or in a role that the model does not code."""
         decoder = self._decoders.get(row.turn.role or "")
         return self._result(row, _value(decoder.plain if decoder else None, [], False), row.state["memory"], None)
 

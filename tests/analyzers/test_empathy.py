@@ -52,17 +52,26 @@ def test_more_of_the_same_hardly_matters(engine, name):
     )
 
 
-@pytest.mark.parametrize(
-    "line",
-    [
-        "You have to stop {}. Do you know what {} does to you?",
-        "You're torn about {}. What would life be like without {}?",
-    ],
-)
-def test_the_topic_hardly_matters(engine, line):
+DIRECTING = [
+    "How often are you {} these days?",
+    "You have to stop {}.",
+    "If you go on {}, it will end badly.",
+    "You're just making excuses for your {}.",
+]
+LISTENING = [
+    "What do you get out of {}?",
+    "So {} helps you unwind, and it's starting to worry you.",
+    "You feel torn about {}.",
+    "What would life be like without {}?",
+]
+
+
+@pytest.mark.parametrize("lines", [DIRECTING, LISTENING], ids=["directing", "listening"])
+def test_the_topic_hardly_matters(engine, lines):
     def score(topic):
-        turns = [Turn(f"I enjoy {topic}, but it worries me.", role="client"), Turn(line.format(topic, topic), role="T")]
-        return final(engine, turns * 8)["score"]
+        client = Turn(f"I enjoy {topic}, but it worries me.", role="client")
+        turns = [turn for line in lines for turn in (client, Turn(line.format(topic), role="counselor"))]
+        return final(engine, turns * 2)["score"]
 
     scores = [score(topic) for topic in ["drinking", "smoking", "gambling", "shoplifting", "snacking"]]
     assert max(scores) - min(scores) < 0.5

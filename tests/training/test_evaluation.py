@@ -1,5 +1,8 @@
+import itertools
+
 import numpy as np
 import pytest
+from scipy.stats import spearmanr
 from sklearn.metrics import balanced_accuracy_score, f1_score
 
 from mistream_export.corpora import load
@@ -33,3 +36,21 @@ def test_the_scorecard_sets_the_baseline_beside_the_model(engine, corpora, tmp_p
     assert model.low < model.value < model.high
     assert 0.5 < baseline.value < model.value
     assert f"{model.value:.3f}" in scorecard.as_markdown(card)
+
+
+def test_empathy_is_no_proxy_for_corpus_punctuation_or_length(engine, corpora):
+    talks = [talk for talk in load(corpora, {"train", "valid"}) if talk.high_quality is not None]
+    predict = scorecard.through_engine(engine)
+    scores = {(talk.corpus, talk.session): predict(talk).summary["empathy"]["score"] for talk in talks}
+
+    # Some videos are in both corpora: professionally transcribed in one, and as raw captions in the other.
+    twins = [
+        scores["annomi", one.session] - scores["hlqc", other.session]
+        for one, other in itertools.product(talks, talks)
+        if (one.corpus, other.corpus, one.group) == ("annomi", "hlqc", other.group)
+    ]
+    assert len(twins) > 30
+    assert abs(np.mean(twins)) < 0.25
+    good = [talk for talk in talks if talk.high_quality]
+    lengths = [sum(len(turn.text) for turn in talk.turns) for talk in good]
+    assert abs(spearmanr(lengths, [scores[talk.corpus, talk.session] for talk in good])[0]) < 0.35

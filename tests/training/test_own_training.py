@@ -80,7 +80,8 @@ def test_what_the_data_cannot_teach_is_left_out(bare):
     assert {path.name for path in bare[0].glob("*.onnx")} == {"encoder.int8.onnx", "encoder.float.onnx", "tagger.onnx"}
     found = results(bare[0])
     assert all(result.keys() == {"misc", "fidelity"} for result in found)
-    assert {code for result in found for code in result["misc"]["codes"]} <= {"QUO", "QUC", "RES", "GI", "FN"}
+    assert {code for result in found for code in result["misc"]["codes"]} <= {"QUO", "QUC", "RES", "GI"}
+    assert found[1]["misc"]["category"] is None
     assert not any(result["misc"]["seeking_collaboration"] for result in found[:-1])
     assert "It has no empathy analyzer: its training data had 0 rated sessions" in bare[1]
     assert "<html" in render(Engine(model=bare[0]).run(example_turns("listening")))

@@ -78,8 +78,8 @@ class Layer(nn.Module):
         attended = ((scores + mask.to(scores.dtype)).softmax(-1) @ value).transpose(1, 2).flatten(2)
         hidden = self.mix_norm(hidden + self.dropout(self.mix(attended)))
         expanded = functional.gelu(self.expand(hidden))
-        hidden = self.contract_norm(hidden + self.dropout(self.contract(expanded)))
-        return hidden
+        output: Tensor = self.contract_norm(hidden + self.dropout(self.contract(expanded)))
+        return output
 
 
 class Encoder(nn.Module):

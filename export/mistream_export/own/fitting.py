@@ -39,8 +39,7 @@ def _known(base: Bundle | None) -> set[str]:
 
 
 def _codes_client(codes: Collection[str]) -> bool:
-    """FN alone is what a model gives that was taught no client codes."""
-    return any(ROLE_OF[code] == "client" and code != "FN" for code in codes)
+    return any(ROLE_OF[code] == "client" for code in codes)
 
 
 def _anchor(teacher: Coder, material: Material, share: float, known: Collection[str]) -> None:
@@ -62,13 +61,6 @@ def _fit_coder(recipe: OwnRecipe, material: Material, start: Coder | None, check
     return fit(
         replace(recipe, training=replace(plan, steps=steps, laughter_windows=0)), material, checkpoint, start
     ).coder
-
-
-@torch.no_grad()
-def _blank_client(coder: Coder) -> None:
-    """Makes the client's codes all equally likely, in place of what untrained weights would say."""
-    rows = [row for row, code in enumerate(MISC28) if ROLE_OF[code] == "client"]
-    coder.tagger.code.weight[rows], coder.tagger.code.bias[rows] = 0, 0
 
 
 def _decisions(
@@ -120,7 +112,7 @@ def _limits(plan: Plan, base: Bundle | None, codes: Collection[str], scheme: Sch
         yield f"It does not code the client, so it finds no change or sustain talk: {plan.untaught.get('client')}."
     if never := [code for code in MISC28 if code not in codes]:
         yield f"It never gives these codes, which its data lacks: {', '.join(never)}."
-    if guessed := [code for code in MISC28 if code in codes and code not in scheme.told_apart and code != "FN"]:
+    if guessed := [code for code in MISC28 if code in codes and code not in scheme.told_apart]:
         yield (
             f"No coder gave {', '.join(guessed)}. Each stands in for a MITI code, open and closed questions being told "
             "apart by their question words. Use this model's MITI scores, not its MISC scores."
@@ -142,7 +134,7 @@ def train(recipe: OwnRecipe, plan: Plan, exported: bool, work: Path, output: Pat
     scheme = Scheme.of(plan.of("train"), known)
     material = [(session, scheme.examples(session)) for session in plan.of("train")]
     learnt = taught(example for _, examples in material for example in examples)
-    codes = {"FN", *known, *(code for code in learnt if ROLE_OF[code] not in plan.untaught)}
+    codes = {*known, *(code for code in learnt if ROLE_OF[code] not in plan.untaught)}
     if start:
         _anchor(start, material, recipe.teacher_share, known)
     else:  # With no base to find utterances, sentence ends are the best guide that there is.
@@ -169,8 +161,6 @@ def train(recipe: OwnRecipe, plan: Plan, exported: bool, work: Path, output: Pat
             )
 
         coder = _fit_coder(recipe, material, start, checkpoint)
-        if not _codes_client(codes):
-            _blank_client(coder)
         torch.manual_seed(recipe.seed)
         valid = [*map(as_calibration, plan.of("valid"))]
         short = [turn for talk in valid for turn in talk.turns if turn.category and not sentences(turn.text)[1:]]

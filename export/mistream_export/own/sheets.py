@@ -55,10 +55,10 @@ def _facts(session: str, cells: Sequence[str], columns: Mapping[str, int], place
 def _grids(source: Source) -> Iterator[list[Row]]:
     """A workbook's sheets, or a text's cells under each delimiter that it may have."""
     if xlsx.recognises(source):
-        yield from xlsx._sheets(source).values()
+        yield from xlsx.read_sheets(source).values()
     elif not docx.recognises(source) and delimited.recognises(source):
         lines = io.StringIO(source.text).readlines()
-        yield from (list(delimited._rows(lines, delimiter, set())) for delimiter in "\t;,|")
+        yield from (list(delimited.split_rows(lines, delimiter, set())) for delimiter in "\t;,|")
 
 
 def _add_table(extras: Extras, table: Table, records: Sequence[Record], path: Path) -> None:

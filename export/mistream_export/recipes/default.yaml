@@ -5,7 +5,7 @@ encoder:
   pretrained: sentence-transformers/all-MiniLM-L6-v2
   layers: [0, 1, 2]
 training:
-  steps: 3000
+  steps: 4000
   lanes: 12
   turns: 6
   corpus_weights: &weights {annomi: 1.5, automisc: 1.5, mibot: 0.4, welivita: 0.5, written: 0.8}

@@ -101,8 +101,8 @@ def write_bundle(recipe: Recipe, coder: Coder, conversations: Sequence[Conversat
     write_empathy(head, folder / GRAPHS["empathy"].cpu)
     publish("empathy", graph="empathy", prior_weight=head.prior_weight, settled_weight=recipe.empathy.settled_weight)
 
-    # The written dialogues hold distress and no jokes: they teach that what is painful is not funny.
-    laughter, held_out = of("train", "swda", "written"), of("valid", "swda")
+    # The counselling conversations hold distress and next to no jokes: they teach that what is painful is not funny.
+    laughter, held_out = of("train", "swda", "annomi") + of("train", "written") * 3, of("valid", "swda")
     humor.refit(coder.humor, humor.records(laughter, shared_by("encoder", folder, laughter)), recipe.humor)
     valid = humor.records(held_out, shared_by("encoder", folder, held_out))
     write_humor(coder.humor, folder / GRAPHS["humor"].cpu)

@@ -17,7 +17,7 @@ _LINE = re.compile(r".*\n|.+")
 _HINT = re.compile(r"sep=.\s*", re.IGNORECASE)  # for Excel
 
 
-def _rows(lines: Sequence[str], delimiter: str, misquoted: set[int]) -> Iterator[Row]:
+def split_rows(lines: Sequence[str], delimiter: str, misquoted: set[int]) -> Iterator[Row]:
     """Each row's line and cells. A stray quote spoils only its own line, whose number goes into `misquoted`."""
     done = 0
     while done < len(lines):
@@ -41,7 +41,7 @@ def _is_even(table: Table) -> bool:
 
 def _delimiter(source: Source, guess: bool) -> str | None:
     lines = _LINE.findall(source.text[:_SAMPLE])[: 2 * HEADER_ROWS]
-    samples = {delimiter: list(_rows(lines, delimiter, set())) for delimiter in _DELIMITERS}
+    samples = {delimiter: list(split_rows(lines, delimiter, set())) for delimiter in _DELIMITERS}
     for guessing in (False, True) if guess else (False,):
         for delimiter, rows in samples.items():
             table = find_table(rows, source, guessing) if any(len(cells) > 1 for _, cells in rows) else None
@@ -72,7 +72,7 @@ def read(source: Source) -> list[Record | Skipped]:
     csv.field_size_limit(max(csv.field_size_limit(), len(source.text)))
     lines, misquoted = _LINE.findall(source.text), set[int]()
     delimiter = _delimiter(source, guess=True)
-    if not delimiter or not (table := find_table(list(_rows(lines, delimiter, misquoted)), source)):
+    if not delimiter or not (table := find_table(list(split_rows(lines, delimiter, misquoted)), source)):
         raise InputError(NO_COLUMNS)
     fitted = list(_fitted(table, lines, delimiter, misquoted))
     table = replace(table, rows=[row for row in fitted if not isinstance(row, Problem)])

@@ -37,7 +37,7 @@ def _cell(value: object) -> str:
     return str(value).replace("\r\n", "\n").strip()
 
 
-def _sheets(source: Source) -> dict[str, list[Row]]:
+def read_sheets(source: Source) -> dict[str, list[Row]]:
     from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
     for part in unpack(source, lambda name: True).values():
@@ -61,7 +61,7 @@ def _sheets(source: Source) -> dict[str, list[Row]]:
 
 
 def read(source: Source) -> list[Record | Skipped]:
-    sheets = _sheets(source)
+    sheets = read_sheets(source)
     tables = {name: table for name, rows in sheets.items() if (table := find_table(rows, source, guess=False))}
     tables = tables or {name: table for name, rows in sheets.items() if (table := find_table(rows, source))}
     if not tables:
