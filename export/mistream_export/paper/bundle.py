@@ -1,6 +1,7 @@
 """Trains the tagger, the pre-trained empathy system and HEnd2End, and writes them as one bundle."""
 
 import shutil
+import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -37,7 +38,10 @@ _TERMS = (
 
 def open_run(recipe: PaperRecipe, corpora: Path, work: Path, *splits: str) -> tuple[list[Conversation], Cache]:
     """The conversations of `train`, `valid` and any other splits, and the steps that all commands share."""
-    conversations = at_most(recipe.conversations, load(corpora, {"train", "valid", *splits}))
+    conversations = load(corpora, {"train", "valid", *splits})
+    if recipe.conversations:  # AnnoMI lists its poor sessions last, so the first few would all be high.
+        shuffled = sorted(conversations, key=lambda talk: zlib.crc32(talk.session.encode()))
+        conversations = at_most(recipe.conversations, shuffled)
     return conversations, Cache(work / "paper-steps", recipe.seed)
 
 

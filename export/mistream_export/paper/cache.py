@@ -1,6 +1,7 @@
 """Keeps each finished step of a run, so that a stopped run goes on from there."""
 
 import hashlib
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -30,6 +31,7 @@ class Cache:
         """The result must be tensors and plain containers. Each step is seeded, so their order does not matter."""
         path = self.folder / f"{name}-{_digest(self.key, self.seed)}.pt"
         if not path.exists():
+            print(f"training {name}", file=sys.stderr)
             torch.manual_seed(int(_digest(name, self.seed), 16))
             self.folder.mkdir(parents=True, exist_ok=True)
             torch.save(compute(), path.with_suffix(".part"))

@@ -5,7 +5,6 @@ from functools import partial
 
 import numpy as np
 import torch
-from tqdm import tqdm
 
 from mistream_export.corpora.conversation import Conversation
 from mistream_export.evaluation.measures import Array, f1_by_label, uar
@@ -69,7 +68,7 @@ def tables(conversations: Sequence[Conversation], recipe: PaperRecipe, cache: Ca
         f"{recipe.empathy.folds} folds of `train`": list(systems.folds()),
     }
     tagging = []
-    for size, published in tqdm(_TABLE_2.items(), "taggers", disable=None):
+    for size, published in _TABLE_2.items():
         outcomes = [list(_tagged(trials, size)) for trials in columns.values()]
         for measure, value in zip(_BY_CODE, published, strict=True):
             cells = (cell(scored(column, partial(code_average, measure))) for column in outcomes)
@@ -77,7 +76,7 @@ def tables(conversations: Sequence[Conversation], recipe: PaperRecipe, cache: Ca
     rating = [
         [system.capitalize(), str(size or ""), f"{value:.1f}"]
         + [cell(scored(list(_judged(trials, system, size)), uar), 100, 1) for trials in columns.values()]
-        for (system, size), value in tqdm(_TABLE_3.items(), "empathy systems", disable=None)
+        for (system, size), value in _TABLE_3.items()
     ]
     return "\n\n".join(
         [

@@ -6,7 +6,6 @@ from pathlib import Path
 import numpy as np
 import torch
 from sklearn.metrics import average_precision_score, precision_recall_curve
-from tqdm import tqdm
 
 from mistream_export.corpora.conversation import Conversation
 from mistream_export.evaluation.measures import Array, f1_by_label
@@ -21,7 +20,7 @@ from mistream_export.paper.recipe import PaperRecipe
 _RESAMPLES = 200
 _MEASURES: dict[str, Callable[[Array, Array], float]] = {  # of the truth, and of margins above a threshold
     "Accuracy": lambda truth, margins: float((truth == (margins > 0)).mean()),
-    "F-score": lambda truth, margins: float(f1_by_label(truth, 1.0 * (margins > 0))),
+    "F-score": lambda truth, margins: float(f1_by_label(truth, (margins > 0).astype(np.float64))),
     "Precision": lambda truth, margins: float(truth[margins > 0].mean()),
     "Recall": lambda truth, margins: float((margins[truth == 1] > 0).mean()),
     "Average precision": lambda truth, margins: float(average_precision_score(truth, margins)),
@@ -41,7 +40,7 @@ def _row(folds: HumorFolds, system: str, length: int, count: int, tuned: bool) -
             torch.stack([torch.tensor([turn.humorous for turn in talk.turns]), margins.double()], 1).numpy()
             for talk, margins in zip(talks[fold], folds.margins(system, length, fold), strict=True)
         ]
-        for fold in tqdm(range(count), f"{system}, length {length}", disable=None, leave=False)
+        for fold in range(count)
     ]
     outcomes = []
     for fold in range(count):

@@ -4,9 +4,8 @@ import math
 
 from mistream.codes import GROUP_OF, MISC8, MISC28, ROLE_OF
 from mistream_export.corpora.conversation import LabelledTurn
+from mistream_export.evaluation.agreement import _STAND_INS
 
-CODE_SETS = {8: MISC8, 28: MISC28}
-_STAND_INS = {"change": "O+", "sustain": "O-", "neutral": "FN"}  # AnnoMI gives a client's turn only a category.
 _MEMBERS = {
     8: [{code for code in MISC28 if GROUP_OF[code] == group} for group in MISC8],
     28: [{code} for code in MISC28],
