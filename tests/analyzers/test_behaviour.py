@@ -1,4 +1,4 @@
-"""What any trained coder would say of plain cases. The sentences are fiction and are in no training set."""
+"""What any trained coder would say of plain cases. The sentences are fiction. None is trained on, though some are close."""
 
 import pytest
 

@@ -10,6 +10,7 @@ from mistream_export.corpora.annomi import read_annomi
 from mistream_export.corpora.automisc import read_coded, read_uncoded
 from mistream_export.corpora.casaa import read_casaa
 from mistream_export.corpora.conversation import Conversation, read_table
+from mistream_export.corpora.frames import read_frames
 from mistream_export.corpora.model_labels import LABELS, read_written, with_model_labels
 from mistream_export.corpora.switchboard import read_switchboard
 from mistream_export.corpora.welivita import read_welivita
@@ -32,4 +33,9 @@ def load(folder: Path, splits: Collection[str]) -> list[Conversation]:
 
 def load_for_training(folder: Path) -> list[Conversation]:
     """`train` and `valid`, with the model-labelled codes and the material that is only ever trained on."""
-    return [*with_model_labels(load(folder, {"train", "valid"})), *read_welivita(folder), *read_written()]
+    return [
+        *with_model_labels(load(folder, {"train", "valid"})),
+        *read_welivita(folder),
+        *read_written(),
+        *read_frames(),
+    ]

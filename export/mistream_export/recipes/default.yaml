@@ -8,7 +8,7 @@ training:
   steps: 4000
   lanes: 12
   turns: 6
-  corpus_weights: &weights {annomi: 1.5, automisc: 1.5, mibot: 0.4, welivita: 0.5, written: 0.8}
+  corpus_weights: {annomi: 1.8, automisc: 1.5, frames: 0.9, mibot: 0.3, welivita: 0.5, written: 0.7}
 teachers:
   - name: teacher-roberta
     encoder:
@@ -24,4 +24,4 @@ teachers:
       caption_rate: 0.05
       word_dropout: 0
       checkpoint_every: 100
-      corpus_weights: *weights
+      corpus_weights: {annomi: 1.5, automisc: 1.5, mibot: 0.4, welivita: 0.5, written: 0.8}

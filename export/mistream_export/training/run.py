@@ -12,6 +12,7 @@ from mistream.codes import MISC28
 from mistream_export.bundling import GRAPHS, TOKENIZER, write_manifest
 from mistream_export.corpora import load_for_training
 from mistream_export.corpora.conversation import Conversation, as_captions
+from mistream_export.corpora.frames import FRAMES
 from mistream_export.destination import building, check_free
 from mistream_export.feeding import shared_by
 from mistream_export.graphs.encoder import round_weights, write_encoder
@@ -38,7 +39,9 @@ def fit_networks(recipe: Recipe, conversations: Sequence[Conversation], work: Pa
             (fit_networks(teacher, conversations, work), load_tokenizer(teacher.encoder.pretrained))
             for teacher in recipe.teachers
         ]
-        distil(teachers, [turns for talk, turns in material if talk.corpus != "swda"], recipe.teacher_share)
+        # Switchboard has no MISC codes to learn, and the frames' codes are certain.
+        doubtful = [turns for talk, turns in material if talk.corpus not in ("swda", FRAMES)]
+        distil(teachers, doubtful, recipe.teacher_share)
     objective = fit(recipe, material, work / f"{recipe.name}.pt")
     calibration.lean_like_experts(objective, train)
     return objective.coder
