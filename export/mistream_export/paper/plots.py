@@ -35,6 +35,7 @@ def systems(rows: Mapping[str, Row], majority: float, path: Path) -> None:
     for measure, panel in panels.items():
         values, errors = _points(list(rows.values()), measure)
         panel.bar(list(rows), values, yerr=errors, color=[_COLORS[name] for name in rows])
+        panel.tick_params("x", labelsize="small")
     panels["Accuracy"].axhline(majority, color="black", linestyle="--")
     panels["Average precision"].axhline(1 - majority, color="black", linestyle="--")
     canvas.supxlabel("Dashed: the majority class's accuracy, and chance", size="medium")
@@ -54,7 +55,7 @@ def lengths(sweep: Mapping[str, Sequence[Row]], path: Path) -> None:
                 label=name,
             )
             panel.set_xticks(places)
-        panel.set_ylim(bottom=0)
+        panel.set_ylim(0, 1.1 * panel.get_ylim()[1])
     panels["Accuracy"].legend(frameon=False)
     canvas.supxlabel("Sequence length, in utterances", size="medium")
     canvas.savefig(path)

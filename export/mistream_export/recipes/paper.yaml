@@ -2,4 +2,3 @@
 kind: paper
 name: paper
 humor: {epochs: 3, plain_blocks: 1, bfloat16: true}
-sweep_folds: 10
