@@ -3,10 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-import msgspec
-import yaml
-
-from mistream.bundle import FORMAT, MANIFEST, GraphFiles, Manifest, file_hash
+from mistream.bundle import FORMAT, GraphFiles, Manifest, seal
 
 GRAPHS = {
     "encoder": GraphFiles("encoder.int8.onnx", cuda="encoder.float.onnx"),
@@ -29,7 +26,4 @@ def write_manifest(
     terms: str = _TERMS,
     graphs: dict[str, GraphFiles] = GRAPHS,
 ) -> None:
-    files = {path.name: file_hash(path) for path in sorted(folder.iterdir()) if path.name != MANIFEST}
-    manifest = Manifest(FORMAT, name, terms, trained_on, graphs, analyzers, files)
-    text = yaml.safe_dump(msgspec.to_builtins(manifest), sort_keys=False, default_flow_style=None, width=116)
-    (folder / MANIFEST).write_text(text, encoding="utf-8")
+    seal(folder, Manifest(FORMAT, name, terms, trained_on, graphs, analyzers, {}))

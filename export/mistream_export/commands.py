@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from mistream_export.recipe import OwnRecipe
 
 
-def _corpora(required: bool) -> Callable[[Command], Command]:
+def corpora_option(required: bool) -> Callable[[Command], Command]:
     return click.option(
         "--corpora",
         envvar="MISTREAM_CORPORA",
@@ -26,7 +26,7 @@ def _corpora(required: bool) -> Callable[[Command], Command]:
     )
 
 
-_work = click.option(
+work_option = click.option(
     "--work",
     default="runs",
     show_default=True,
@@ -36,7 +36,7 @@ _work = click.option(
 
 
 @contextlib.contextmanager
-def _train_extra() -> Iterator[None]:
+def train_extra() -> Iterator[None]:
     import mistream.runtime  # noqa: F401 - It turns onnxruntime's telemetry off before any library can import it.
 
     try:
@@ -53,7 +53,7 @@ def _data_options(command: Command) -> Command:
     return command
 
 
-def _use_threads(threads: int | None) -> None:
+def use_threads(threads: int | None) -> None:
     import torch
 
     if threads:
@@ -77,7 +77,7 @@ def _train_own(recipe: "OwnRecipe", work: Path, output: Path, threads: int | Non
     for name, why in plan.untaught.items():
         if name != "client" or recipe.kind == "fresh":  # An adapted model learns from however few codes.
             notify(f"the model cannot learn {'client codes' if name == 'client' else name} here: {why}")
-    _use_threads(threads)
+    use_threads(threads)
     from mistream_export.own import fitting
 
     click.echo(f"{fitting.train(recipe, plan, data.exported, work, output)}\n")
@@ -86,9 +86,9 @@ def _train_own(recipe: "OwnRecipe", work: Path, output: Path, threads: int | Non
 @click.command()
 @click.argument("recipe", metavar="RECIPE.yaml")
 @click.option("-o", "--output", type=click.Path(path_type=Path), help="The bundle's folder.  [default: WORK/NAME]")
-@_work
+@work_option
 @click.option("--threads", metavar="N", type=click.IntRange(1), help="CPU threads to use.")
-@_corpora(required=False)
+@corpora_option(required=False)
 @click.option(
     "--ratings",
     type=click.Path(exists=True, dir_okay=False, path_type=Path),
@@ -115,7 +115,7 @@ def train(
     settings = None if isinstance(values, dict) and values.get("kind") == "paper" else load_recipe(recipe)
     output = output or work / (settings.name if settings else str(values.get("name", "paper")))
     check_free(output)
-    with _train_extra():
+    with train_extra():
         if isinstance(settings, OwnRecipe):
             _train_own(settings, work, output, threads, flags)
         elif any(flags.values()):
@@ -123,7 +123,7 @@ def train(
         elif corpora is None or not corpora.is_dir():
             raise UsageError(f"{recipe} needs the public corpora: run `mistream fetch DIR`, then pass --corpora DIR")
         else:
-            _use_threads(threads)
+            use_threads(threads)
             if settings:
                 from mistream_export.training import run
 
@@ -152,7 +152,7 @@ def fetch(folder: Path, mirror: str) -> None:
 
 
 @click.command()
-@_corpora(required=True)
+@corpora_option(required=True)
 @click.option("--split", type=click.Choice(["valid", "test"]), default="test", show_default=True)
 @click.option(
     "--baseline",
@@ -164,11 +164,11 @@ def fetch(folder: Path, mirror: str) -> None:
     help="Also score this baseline. RoBERTa is first fine-tuned, which takes about half an hour on one core.",
 )
 @click.option("--json", "as_json", is_flag=True, help="Print the figures as JSON.")
-@_work
+@work_option
 @engine_options
 def evaluate(corpora: Path, split: str, baselines: tuple[str, ...], as_json: bool, work: Path, **flags: Any) -> None:
     """Score a model against people's labels, with bootstrap intervals."""
-    with _train_extra():
+    with train_extra():
         from mistream_export.evaluation import scorecard
 
     card = scorecard.score(open_engine(**flags), corpora, split, baselines, work)

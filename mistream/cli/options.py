@@ -15,7 +15,9 @@ _ENGINE_OPTIONS = [
     click.option("--client", metavar="NAME", multiple=True, help="A speaker who is a client; repeat for a group."),
     click.option("--model", metavar="NAME|DIR", help="A shipped model, or a bundle's folder.  [default: default]"),
     click.option("--device", type=click.Choice(["auto", "cpu", "cuda"]), help="Where to run.  [default: auto]"),
-    click.option("--threads", metavar="N", type=click.IntRange(1, 256), help="CPU threads.  [default: the cores, up to 4]"),
+    click.option(
+        "--threads", metavar="N", type=click.IntRange(1, 256), help="CPU threads.  [default: the cores, up to 4]"
+    ),
     click.option("--enable", metavar="NAME", multiple=True, help="Also run this plugin or analyzer."),
     click.option("--disable", metavar="NAME", multiple=True, help="Do not run this analyzer."),
     click.option("--config", metavar="FILE.yaml", help="Settings; flags override them."),

@@ -1,4 +1,4 @@
-"""What any trained coder would say of plain cases. The sentences are fiction. None is trained on, though some are close."""
+"""What any coder would say of plain cases. The sentences are fiction, and some are close to the training frames."""
 
 import pytest
 

@@ -28,7 +28,7 @@ _MEASURES = {
 }
 _CORPORA = {"annomi": "AnnoMI", "casaa": "CASAA", CODED: "Fully coded"}
 _UNLABELLED = {("annomi", "miti4.adherent"), ("annomi", "miti4.non_adherent")}
-_STAND_INS = {"change": "O+", "sustain": "O-", "neutral": "FN"}  # AnnoMI gives a client's turn only a category.
+STAND_INS = {"change": "O+", "sustain": "O-", "neutral": "FN"}  # AnnoMI gives a client's turn only a category.
 _FEWEST_SESSIONS = 5
 
 
@@ -37,7 +37,7 @@ def _codes(turn: LabelledTurn) -> tuple[str, ...]:
         return normalize(sorted(turn.miti) or [NOT_CODED])
     if turn.utterances:
         return tuple(utterance.code for utterance in turn.utterances)
-    return (_STAND_INS[turn.category],) if turn.category in _STAND_INS else tuple(sorted(turn.codes))
+    return (STAND_INS[turn.category],) if turn.category in STAND_INS else tuple(sorted(turn.codes))
 
 
 def _paired(conversation: Conversation) -> Paired:

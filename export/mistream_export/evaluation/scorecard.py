@@ -125,7 +125,7 @@ def as_json(card: Scorecard) -> str:
     return json.dumps(asdict(card), indent=2, ensure_ascii=False)
 
 
-def _table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
+def markdown_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
     return "\n".join(f"| {' | '.join(row)} |" for row in [header, ["---"] * len(header), *rows])
 
 
@@ -146,8 +146,8 @@ def as_markdown(card: Scorecard) -> str:
     by_code = [[code, *(code_cell(column.get(code)) for column in card.codes.values())] for code in MISC28]
     return "\n\n".join(
         [
-            _table([f"On `{card.split}` (95% interval)", "Conversations", *card.figures], measures),
-            _table(
+            markdown_table([f"On `{card.split}` (95% interval)", "Conversations", *card.figures], measures),
+            markdown_table(
                 ["Code", *(f"{title}: F1 (turns)" for title in card.codes)], [row for row in by_code if any(row[1:])]
             ),
         ]

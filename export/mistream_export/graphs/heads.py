@@ -53,7 +53,9 @@ def _places(module: nn.Module, model: onnx.ModelProto) -> dict[str, tuple[str, b
     }
 
 
-def _export(module: nn.Module, inputs: Mapping[str, Tensor], outputs: Sequence[str], path: Path, **notes: Any) -> None:
+def export_step(
+    module: nn.Module, inputs: Mapping[str, Tensor], outputs: Sequence[str], path: Path, **notes: Any
+) -> None:
     """The first axis of every input is free, and so is the second of the tagger's `sums`."""
     turns, utterances = Dim("turns"), Dim("utterances")
     shapes = {
@@ -86,7 +88,7 @@ def write_tagger(tagger: Tagger, temperature: float, path: Path) -> None:
         "client": torch.zeros(2, dtype=torch.long),
         "state": torch.zeros(2, sum(tagger.state_parts)),
     }
-    _export(
+    export_step(
         TaggerStep(tagger, temperature), inputs, ["chances", "categories", "seeking", "evidence", "next_state"], path
     )
 
@@ -97,12 +99,12 @@ def write_humor(humor: Humor, path: Path) -> None:
         "client": torch.zeros(2),
         "window": torch.zeros(2, WINDOW - 1, RECORD + 1),
     }
-    _export(HumorStep(humor), inputs, ["score", "next_window"], path)
+    export_step(HumorStep(humor), inputs, ["score", "next_window"], path)
 
 
 def write_empathy(head: EmpathyHead, path: Path) -> None:
     settings = {"average": head.average, "prior_weight": head.prior_weight, "spread": head.spread}
-    _export(head, {"sums": torch.ones(2, len(head.pull))}, ["estimate"], path, settings=settings)
+    export_step(head, {"sums": torch.ones(2, len(head.pull))}, ["estimate"], path, settings=settings)
 
 
 def _parameters(stored: Stored) -> dict[str, Tensor]:

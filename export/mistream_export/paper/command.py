@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from mistream_export.commands import _corpora, _train_extra, _use_threads, _work
+from mistream_export.commands import corpora_option, train_extra, use_threads, work_option
 
 
 @click.command()
@@ -18,8 +18,8 @@ from mistream_export.commands import _corpora, _train_extra, _use_threads, _work
 @click.option(
     "--images", type=click.Path(file_okay=False, path_type=Path), help="The folder for humor's plots.  [default: WORK]"
 )
-@_corpora(required=True)
-@_work
+@corpora_option(required=True)
+@work_option
 @click.option("--threads", metavar="N", type=click.IntRange(1), help="CPU threads to use.")
 def reproduce(
     paper: str, recipe: str, glove: str | None, images: Path | None, corpora: Path, work: Path, threads: int | None
@@ -33,11 +33,11 @@ def reproduce(
 
     path = recipe_path(recipe)
     settings = checked(read_yaml(path), PaperRecipe, path)
-    with _train_extra():
+    with train_extra():
         from mistream_export.paper import empathy_tables, humor_tables
         from mistream_export.paper.bundle import open_run
 
-    _use_threads(threads)
+    use_threads(threads)
     if paper == "empathy":
         conversations, cache = open_run(settings, corpora, work, "test")
         click.echo(empathy_tables.tables(conversations, settings, cache))

@@ -8,7 +8,7 @@ import torch
 
 from mistream_export.corpora.conversation import Conversation
 from mistream_export.evaluation.measures import Array, f1_by_label, uar
-from mistream_export.evaluation.scorecard import _table
+from mistream_export.evaluation.scorecard import markdown_table
 from mistream_export.paper import empathy_systems, targets
 from mistream_export.paper.cache import Cache
 from mistream_export.paper.empathy_systems import System, Systems, is_high, rated
@@ -81,7 +81,7 @@ def tables(conversations: Sequence[Conversation], recipe: PaperRecipe, cache: Ca
     return "\n\n".join(
         [
             " ".join(_described(name, trials) for name, trials in columns.items()),
-            _table(["Table 2: codes", "Mean over codes", "Paper", *columns], tagging),
-            _table(["Table 3: empathy, UAR (%)", "Codes", "Paper", *columns], rating),
+            markdown_table(["Table 2: codes", "Mean over codes", "Paper", *columns], tagging),
+            markdown_table(["Table 3: empathy, UAR (%)", "Codes", "Paper", *columns], rating),
         ]
     )

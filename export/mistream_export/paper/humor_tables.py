@@ -9,7 +9,7 @@ from sklearn.metrics import average_precision_score, precision_recall_curve
 
 from mistream_export.corpora.conversation import Conversation
 from mistream_export.evaluation.measures import Array, f1_by_label
-from mistream_export.evaluation.scorecard import _table
+from mistream_export.evaluation.scorecard import markdown_table
 from mistream_export.paper import plots
 from mistream_export.paper.cache import Cache
 from mistream_export.paper.figures import cell, scored
@@ -64,7 +64,7 @@ def tables(conversations: Sequence[Conversation], recipe: PaperRecipe, cache: Ca
     plots.lengths(sweep, images / "humor-lengths.png")
 
     def table(title: str, rows: dict[str, plots.Row]) -> str:
-        return _table([title, *_MEASURES], [[name, *map(cell, row.values())] for name, row in rows.items()])
+        return markdown_table([title, *_MEASURES], [[name, *map(cell, row.values())] for name, row in rows.items()])
 
     statistics = [
         ["Conversations", "96", str(len(folds.kept))],
@@ -75,7 +75,7 @@ def tables(conversations: Sequence[Conversation], recipe: PaperRecipe, cache: Ca
     return "\n\n".join(
         [
             f"Word vectors: {Path(recipe.glove).name if recipe.glove else 'trained with gensim, not GloVe'}.",
-            _table(["Table 1: data", "Paper", "Here"], statistics),
+            markdown_table(["Table 1: data", "Paper", "Here"], statistics),
             table(f"Figure 2: {recipe.humor_folds} folds, own decision", own),
             table(f"Figure 2: {recipe.humor_folds} folds, tuned threshold", tuned),
             table(f"Figure 3: length, {count} folds, tuned threshold", by_length),

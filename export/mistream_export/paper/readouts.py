@@ -13,7 +13,7 @@ from mistream_export.networks.tagger import CATEGORY_NAMES
 from mistream_export.paper.empathy import Tagger
 from mistream_export.paper.empathy_systems import Systems, is_high, rated
 from mistream_export.paper.steps import Scale, doubt
-from mistream_export.training.empathy import _spread
+from mistream_export.training.empathy import fit_spread
 
 
 @torch.no_grad()
@@ -55,7 +55,7 @@ def rating_scale(systems: Systems, size: int) -> Scale:
         for talk, course in zip(talks, courses, strict=True)
     ]
     early = np.vstack([course[np.geomspace(1, len(course), 6).astype(int) - 1] for course in errors])
-    return Scale(middle, slope, _spread(*early.T, *np.array([course[-1] for course in errors]).T))
+    return Scale(middle, slope, fit_spread(*early.T, *np.array([course[-1] for course in errors]).T))
 
 
 def humor_scale(margins: Tensor, humorous: Tensor, least_flags: int) -> tuple[float, float, float]:

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from mistream.codes import CATEGORIES, MISC28, ROLE_OF
-from mistream_export.graphs.heads import _export
+from mistream_export.graphs.heads import export_step
 from mistream_export.networks.empathy import Z_80
 from mistream_export.paper.empathy import SEQUENCE, Rater, Tagger
 from mistream_export.paper.humor import LENGTH, SENTENCE_WIDTH, Hierarchical
@@ -74,7 +74,7 @@ class TaggerStep(nn.Module):
             "client": torch.zeros(2, dtype=torch.long),
             "state": torch.zeros(2, sum(self.state_parts)),
         }
-        _export(self, inputs, ["chances", "categories", "seeking", "evidence", "next_state"], path)
+        export_step(self, inputs, ["chances", "categories", "seeking", "evidence", "next_state"], path)
 
 
 @dataclass(frozen=True)
@@ -105,7 +105,7 @@ class EmpathyStep(nn.Module):
         return torch.cat([bounds.clamp(1, 5), p_high, lead * turns], 1)
 
     def write(self, path: Path) -> None:
-        _export(self, {"sums": torch.ones(2, 1 + self.decoder.in_features)}, ["estimate"], path)
+        export_step(self, {"sums": torch.ones(2, 1 + self.decoder.in_features)}, ["estimate"], path)
 
 
 class HumorStep(nn.Module):
@@ -128,4 +128,4 @@ class HumorStep(nn.Module):
             "client": torch.zeros(2),
             "window": torch.zeros(2, LENGTH - 1, 1 + SENTENCE_WIDTH),
         }
-        _export(self, inputs, ["score", "next_window"], path)
+        export_step(self, inputs, ["score", "next_window"], path)

@@ -4,7 +4,7 @@ import math
 
 from mistream.codes import GROUP_OF, MISC8, MISC28, ROLE_OF
 from mistream_export.corpora.conversation import LabelledTurn
-from mistream_export.evaluation.agreement import _STAND_INS
+from mistream_export.evaluation.agreement import STAND_INS
 
 _MEMBERS = {
     8: [{code for code in MISC28 if GROUP_OF[code] == group} for group in MISC8],
@@ -24,5 +24,5 @@ def k_hot(turn: LabelledTurn, size: int) -> list[float]:
 
 def reference(turn: LabelledTurn, size: int) -> list[float]:
     """AnnoMI's partial codes as an input: 1 for what it marks, and 0 for all else."""
-    codes = turn.codes | {_STAND_INS.get(turn.category or "")}
+    codes = turn.codes | {STAND_INS.get(turn.category or "")}
     return [float(bool(members & codes)) for members in _MEMBERS[size]]

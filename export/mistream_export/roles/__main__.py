@@ -6,15 +6,12 @@ from pathlib import Path
 import click
 
 from mistream import RoleModel
+from mistream_export.commands import corpora_option
 from mistream_export.corpora import load
 from mistream_export.corpora.conversation import Conversation
 from mistream_export.roles.scoring import score
 from mistream_export.roles.training import fit
 from mistream_plugins.readers import role_model
-
-_corpora = click.option(
-    "--corpora", envvar="MISTREAM_CORPORA", required=True, type=click.Path(exists=True, file_okay=False, path_type=Path)
-)
 
 
 def _counselling(folder: Path, *splits: str) -> list[Conversation]:
@@ -27,7 +24,7 @@ def main() -> None:
 
 
 @main.command()
-@_corpora
+@corpora_option
 def train(corpora: Path) -> None:
     """Fit it on `train` and `valid`, in place of the shipped one."""
     conversations = _counselling(corpora, "train", "valid")
@@ -38,7 +35,7 @@ def train(corpora: Path) -> None:
 
 
 @main.command()
-@_corpora
+@corpora_option
 def evaluate(corpora: Path) -> None:
     """Score the shipped one on `test`."""
     for corpus, counts in score(_counselling(corpora, "test"), RoleModel(role_model.first_is_counselor)).items():

@@ -41,7 +41,7 @@ def _targets(talks: Sequence[Conversation]) -> Array:
     return targets
 
 
-def _spread(errors: Array, doubts: Array, final_errors: Array, final_doubts: Array) -> tuple[float, float]:
+def fit_spread(errors: Array, doubts: Array, final_errors: Array, final_doubts: Array) -> tuple[float, float]:
     """The error's variance as a line in the prior's share, scaled to cover 80% of people's ratings at the end."""
     (floor, slope), _ = nnls(np.column_stack([np.ones_like(doubts), doubts]), errors**2)
     floor += 1 / 12  # Ratings are whole numbers.
@@ -74,4 +74,4 @@ def fit_empathy(sessions: Sequence[Rated], recipe: EmpathyRecipe) -> EmpathyHead
     ridge = Ridge(recipe.penalty).fit(finals, targets, weights)
     slopes = ridge.coef_ * scale
     pull = torch.tensor([-slopes @ centre, *slopes], dtype=torch.float)
-    return EmpathyHead(pull, float(ridge.intercept_), recipe.prior_weight, _spread(*np.vstack(early).T, *final.T))
+    return EmpathyHead(pull, float(ridge.intercept_), recipe.prior_weight, fit_spread(*np.vstack(early).T, *final.T))
