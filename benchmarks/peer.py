@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
+import onnx
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
 from mistream.runtime import Runtime
@@ -13,6 +14,18 @@ from mistream_export.evaluation.baselines import ROBERTA
 
 _GRAPH = Path("runs/peer/roberta.int8.onnx")
 _BATCH = 16
+
+
+def _unfused(node: onnx.NodeProto) -> list[onnx.NodeProto]:
+    """Gives the peer the remedy that mistream's encoder has for the slow kernel of SkipLayerNormalization."""
+    if node.op_type != "SkipLayerNormalization":
+        return [node]
+    inputs, skip, gain, shift, *bias = node.input
+    total = f"{node.output[0]}.sum"
+    return [
+        onnx.helper.make_node("Sum", [inputs, skip, *bias], [total]),
+        onnx.helper.make_node("LayerNormalization", [total, gain, shift], [node.output[0]]),
+    ]
 
 
 def _export() -> None:
@@ -34,6 +47,11 @@ def _export() -> None:
     )
     quantize_dynamic(plain, _GRAPH, extra_options={"DefaultTensorType": 1})
     plain.unlink()
+    quantized = onnx.load(_GRAPH)
+    nodes = [part for node in quantized.graph.node for part in _unfused(node)]
+    quantized.graph.ClearField("node")
+    quantized.graph.node.extend(nodes)
+    onnx.save(quantized, _GRAPH)
 
 
 class Peer:

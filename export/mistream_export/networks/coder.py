@@ -50,7 +50,7 @@ class Coder(nn.Module):
         return self.encoder.words.new_zeros(lanes, sum(self.tagger.state_parts))
 
     def tag(self, sums: Tensor, counts: Sequence[int], clients: Tensor, resets: Tensor, state: Tensor) -> Tagged:
-        """Runs the tagger down sequences. Turns come time by time, one for each lane of `state`, with `counts` utterances."""
+        """Runs the tagger down sequences. Turns come time by time, one for each lane, with `counts` utterances."""
         sizes = torch.tensor(counts, device=sums.device)
         firsts = sizes.cumsum(0) - sizes
         steps = []
