@@ -60,6 +60,7 @@ class Recipe(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     seed: int = 0
     encoder: EncoderRecipe = EncoderRecipe()
     training: TrainingRecipe = TrainingRecipe()
+    finishing: TrainingRecipe | None = None  # a second, short stage
     decisions: DecisionRecipe = DecisionRecipe()
     empathy: EmpathyRecipe = EmpathyRecipe()
     humor: HumorRecipe = HumorRecipe()
@@ -98,7 +99,7 @@ def _own_recipe(values: dict[str, Any], path: Path) -> OwnRecipe:
         nested = isinstance(value, dict) and isinstance(merged.get(key), dict)
         merged[key] = merged[key] | value if nested else [value] if key == "data" and isinstance(value, str) else value
     recipe = checked(merged, OwnRecipe, path)
-    unused = ["teachers", "conversations", *(["encoder", "decisions"] if recipe.kind == "adapt" else [])]
+    unused = ["teachers", "finishing", "conversations", *(["encoder", "decisions"] if recipe.kind == "adapt" else [])]
     if strays := [key for key in unused if key in values]:
         raise UsageError(f"{path}: `{strays[0]}` has no use in a recipe of kind {recipe.kind}; remove it")
     return msgspec.structs.replace(

@@ -61,3 +61,17 @@ counselor:  # {do} is an action toward change, in the second person
   AF: ["That took courage.", "You've worked hard at this.", "That's a smart idea.", "You're a determined person.",
     "I appreciate your honesty."]
   EC: ["It's your choice whether to {do}.", "Nobody can make you {do}.", "Only you can decide about your {habit}."]
+
+# Advice and concern, with permission and without. The same "yes" answers both kinds of question.
+asking: ["Can I offer you an idea?", "Would you mind if I gave you some advice?", "May I share a thought?",
+  "Is it okay if I suggest something?", "Would you like to hear what I'd recommend?", "Could I make a suggestion?",
+  "Would it be all right to tell you what I think?", "Do you want some suggestions?", "Would it be okay if I shared something?"]
+checking: ["Is that most days?", "Did you drive here?", "Do you live alone?", "Was that last week?", "Are you still working?"]
+agreeing: ["Sure.", "Yes.", "Yeah, okay.", "Yes, please.", "Yeah.", "Go ahead.", "Okay.", "I guess so.", "Uh-huh."]
+requesting: ["What do you think I should do?", "Do you have any advice?", "What would you suggest?", "Any ideas?"]
+advising:  # Each code gains permission by taking P for its W.
+  ADW: ["You could try {doing}.", "I'd suggest that you {do}.", "It would be a good idea to {do}.", "You might {do}.",
+    "I'd recommend {doing}.", "One thing you could do is {do}.", "You might want to think about {doing}.",
+    "You could keep a diary of your {habit}.", "You could try asking a friend to join you.", "It might help to set a date.",
+    "Maybe try going for a walk instead.", "You could put a reminder by the door."]
+  RCW: ["I'm worried about your {habit}.", "My concern is that your {habit} will get worse.", "I'm concerned that plan won't hold."]

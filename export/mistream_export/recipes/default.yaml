@@ -9,6 +9,15 @@ training:
   lanes: 12
   turns: 6
   corpus_weights: {annomi: 1.8, automisc: 1.5, frames: 0.9, mibot: 0.3, welivita: 0.5, written: 0.7}
+finishing:
+  steps: 600
+  lanes: 12
+  turns: 6
+  learning_rate: 5.0e-5
+  head_learning_rate: 8.0e-4
+  caption_rate: 0.45
+  word_dropout: 0.02
+  corpus_weights: {annomi: 2, automisc: 1.5, frames: 1, mibot: 0.3, welivita: 0.5, written: 0.7}
 teachers:
   - name: teacher-roberta
     encoder:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
+from msgspec.structs import replace
 
 from mistream.codes import MISC28
 from mistream_export.bundling import GRAPHS, TOKENIZER, write_manifest
@@ -43,6 +44,9 @@ def fit_networks(recipe: Recipe, conversations: Sequence[Conversation], work: Pa
         doubtful = [turns for talk, turns in material if talk.corpus not in ("swda", FRAMES)]
         distil(teachers, doubtful, recipe.teacher_share)
     objective = fit(recipe, material, work / f"{recipe.name}.pt")
+    if recipe.finishing:
+        last = replace(recipe, training=recipe.finishing, seed=recipe.seed + 1)
+        objective = fit(last, material, work / f"{recipe.name}-finishing.pt", objective.coder)
     calibration.lean_like_experts(objective, train)
     return objective.coder
 
