@@ -84,7 +84,7 @@ class Encoder:
             for read, keep in pieces(len(ids), self._piece_tokens)
         ]
         results = [Result(shared=self._wordless)] * len(rows)
-        unfinished: dict[int, dict[int, NDArray[np.float32]]] = {}
+        unfinished: dict[int, NDArray[np.float32]] = {}  # the turns that are read in several pieces
         missing = [len(encoding) for encoding in encodings]
         for batch in same_size([len(part[1]) for part in parts], _BATCH_TOKENS):
             ids = np.array([parts[place][1] for place in batch], np.int64)
@@ -92,12 +92,14 @@ class Encoder:
             (outputs,) = self._graph.run({"ids": ids, "client": client})
             for place, tokens in zip(batch, outputs, strict=True):
                 number, _, keep, first = parts[place]
-                unfinished.setdefault(number, {})[first] = tokens[keep]
-                missing[number] -= keep.stop - keep.start
+                length, kept = len(encodings[number]), keep.stop - keep.start
+                if kept < length:
+                    if number not in unfinished:
+                        unfinished[number] = np.empty((length, tokens.shape[1]), np.float32)
+                    unfinished[number][first : first + kept] = tokens[keep]
+                missing[number] -= kept
                 if not missing[number]:
-                    done = unfinished.pop(number)
-                    tokens = np.concatenate([done[first] for first in sorted(done)]) if len(done) > 1 else tokens
-                    encoded = _utterances(encodings[number], tokens)
+                    encoded = _utterances(encodings[number], unfinished.pop(number, tokens))
                     results[number] = Result(shared=self._with_features(encoded, rows[number].turn.text))
         return results
 

@@ -24,7 +24,7 @@ def main() -> None:
 
 
 @main.command()
-@corpora_option(True)
+@corpora_option(required=True)
 def train(corpora: Path) -> None:
     """Fit it on `train` and `valid`, in place of the shipped one."""
     conversations = _counselling(corpora, "train", "valid")
@@ -35,7 +35,7 @@ def train(corpora: Path) -> None:
 
 
 @main.command()
-@corpora_option(True)
+@corpora_option(required=True)
 def evaluate(corpora: Path) -> None:
     """Score the shipped one on `test`."""
     for corpus, counts in score(_counselling(corpora, "test"), RoleModel(role_model.first_is_counselor)).items():
