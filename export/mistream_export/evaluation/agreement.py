@@ -14,6 +14,7 @@ from mistream.coding import NOT_CODED, normalize
 from mistream_export.corpora import load
 from mistream_export.corpora.automisc import CODED
 from mistream_export.corpora.conversation import Conversation, LabelledTurn
+from mistream_export.evaluation.scorecard import markdown_table
 
 _MEASURES = {
     "miti4.questions": "Questions",
@@ -63,8 +64,7 @@ def as_markdown(iccs: Mapping[str, Mapping[str, Any]]) -> str:
         return "{:.2f} ({:.2f} to {:.2f}), n = {}".format(found["icc"], *found["interval"], found["n"])
 
     rows = [[title, *(cell(column.get(name)) for column in iccs.values())] for name, title in _MEASURES.items()]
-    head = [["ICC (95% interval)", *iccs], ["---"] * (len(iccs) + 1)]
-    return "\n".join(f"| {' | '.join(row)} |" for row in head + rows)
+    return markdown_table(["ICC (95% interval)", *iccs], rows)
 
 
 @click.command()
