@@ -14,6 +14,7 @@ SHIPPED = Path(__file__).parent / "recipes"
 class EncoderRecipe(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     pretrained: str = "sentence-transformers/all-MiniLM-L6-v2"
     layers: tuple[int, ...] = (0, 1, 2)
+    frozen_layers: int = 0  # so many of the first stay as pre-trained, which makes a large teacher affordable
     width: int = 192
     piece_tokens: int = 128
     dropout: float = 0.1

@@ -112,6 +112,12 @@ class Encoder(nn.Module):
         for module in self.modules():
             if isinstance(module, ClippedLinear):
                 module.clips = recipe.quantized
+        if recipe.frozen_layers:
+            for part in (self.positions, self.roles, self.norm, *self.layers[: recipe.frozen_layers]):
+                part.requires_grad_(False)
+            for module in self.layers[: recipe.frozen_layers].modules():
+                if isinstance(module, ClippedLinear):
+                    module.bfloat16()  # as autocast would, at every step
 
     def forward(self, turns: Sequence[list[int]], clients: Sequence[bool]) -> Tensor:
         """The outputs of all the turns' tokens, end to end. Pieces are packed side by side, to spare padding."""
