@@ -22,6 +22,8 @@ SHIPPED = Path(__file__).parent / "bundles"
 class GraphFiles(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
     cpu: str
     cuda: str | None = None  # Without one the graph runs on the CPU, whatever the device.
+    half: str | None = None  # the same with float16 products, used where it keeps parity
+    buckets: tuple[int, ...] = ()  # Those two take `ids` padded with -1, and run in these lengths only.
 
 
 class Manifest(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
@@ -63,7 +65,8 @@ class Bundle:
         files = self.manifest.graphs.get(name)
         if files is None:
             raise UsageError(f"{self.folder / MANIFEST} has no graph named {name}")
-        return runtime.load(self.file(files.cpu), self.file(files.cuda) if files.cuda else None)
+        cuda, half = (self.file(name) if name else None for name in (files.cuda, files.half))
+        return runtime.load(self.file(files.cpu), cuda, half=half, buckets=files.buckets)
 
     def settings(self, analyzer: str, kind: type[Settings]) -> Settings:
         return checked(self.manifest.analyzers.get(analyzer), kind, f"{self.folder / MANIFEST}, {analyzer}")

@@ -6,7 +6,6 @@ from typing import Any
 from mistream.bundle import FORMAT, GraphFiles, Manifest, seal
 
 GRAPHS = {
-    "encoder": GraphFiles("encoder.int8.onnx", cuda="encoder.float.onnx"),
     "tagger": GraphFiles("tagger.onnx"),
     "empathy": GraphFiles("empathy.onnx"),
     "humor": GraphFiles("humor.onnx"),
@@ -19,11 +18,6 @@ _TERMS = (
 
 
 def write_manifest(
-    folder: Path,
-    name: str,
-    trained_on: list[str],
-    analyzers: dict[str, Any],
-    terms: str = _TERMS,
-    graphs: dict[str, GraphFiles] = GRAPHS,
+    folder: Path, name: str, trained_on: list[str], encoder: GraphFiles, analyzers: dict[str, Any], terms: str = _TERMS
 ) -> None:
-    seal(folder, Manifest(FORMAT, name, terms, trained_on, graphs, analyzers, {}))
+    seal(folder, Manifest(FORMAT, name, terms, trained_on, {"encoder": encoder, **GRAPHS}, analyzers, {}))

@@ -1,4 +1,4 @@
-"""Batches rows of equal size. Nothing is ever padded, so no row's result can depend on its neighbours."""
+"""Batches rows of equal size. Nothing is padded to fit a neighbour, so no row's result can depend on one."""
 
 from collections.abc import Iterator, Sequence
 

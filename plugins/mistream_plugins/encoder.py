@@ -1,6 +1,7 @@
 """The shared encoder: reads each turn once, and cuts it into utterances with a vector each."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -15,6 +16,7 @@ from mistream_plugins.marks import blank_marks
 from mistream_plugins.segmentation import pieces, utterance_starts
 
 _BATCH_TOKENS = 256  # Larger batches fall out of the CPU's cache.
+_BUCKET_TOKENS = 8000
 _WORD = re.compile(r"[^\W_]")
 
 
@@ -58,7 +60,7 @@ class Encoder:
         self._piece_tokens = settings.piece_tokens
         self._tokenizer = Tokenizer.from_file(str(context.bundle.file(settings.tokenizer)))
         self._graph = context.bundle.graph(settings.graph, context.runtime)
-        (tokens,) = self._graph.run({name: self._graph.zeros(name) for name in ("ids", "client")})
+        tokens = self._read([[0]], [False])
         self._lexicon = Lexicon(context.bundle.file(settings.lexicon)) if settings.lexicon else None
         self._wordless = self._with_features(Encoded([], tokens[0, :0]), "")
 
@@ -68,6 +70,15 @@ class Encoder:
     def _tokenize(self, text: str) -> Encoding:
         text = blank_marks(text)
         return self._tokenizer.encode(text if _WORD.search(text) else "", add_special_tokens=False)
+
+    def _padded(self, length: int) -> int:
+        buckets = self._graph.buckets
+        return buckets[bisect_left(buckets, length)] if buckets else length
+
+    def _read(self, pieces: Sequence[list[int]], clients: Sequence[bool]) -> NDArray[np.float32]:
+        length = self._padded(len(pieces[0]))
+        ids = np.array([piece + [-1] * (length - len(piece)) for piece in pieces], np.int64)
+        return self._graph.run({"ids": ids, "client": np.array(clients, np.int64)})[0]
 
     def _with_features(self, encoded: Encoded, text: str) -> Encoded:
         if self._lexicon is None:
@@ -86,10 +97,10 @@ class Encoder:
         results = [Result(shared=self._wordless)] * len(rows)
         unfinished: dict[int, NDArray[np.float32]] = {}  # the turns that are read in several pieces
         missing = [len(encoding) for encoding in encodings]
-        for batch in same_size([len(part[1]) for part in parts], _BATCH_TOKENS):
-            ids = np.array([parts[place][1] for place in batch], np.int64)
-            client = np.array([rows[parts[place][0]].turn.role != "counselor" for place in batch], np.int64)
-            (outputs,) = self._graph.run({"ids": ids, "client": client})
+        budget = _BUCKET_TOKENS if self._graph.buckets else _BATCH_TOKENS
+        for batch in same_size([self._padded(len(part[1])) for part in parts], budget):
+            clients = [rows[parts[place][0]].turn.role != "counselor" for place in batch]
+            outputs = self._read([parts[place][1] for place in batch], clients)
             for place, tokens in zip(batch, outputs, strict=True):
                 number, _, keep, first = parts[place]
                 length, kept = len(encodings[number]), keep.stop - keep.start
@@ -99,7 +110,7 @@ class Encoder:
                     unfinished[number][first : first + kept] = tokens[keep]
                 missing[number] -= kept
                 if not missing[number]:
-                    encoded = _utterances(encodings[number], unfinished.pop(number, tokens))
+                    encoded = _utterances(encodings[number], unfinished.pop(number, tokens[keep]))
                     results[number] = Result(shared=self._with_features(encoded, rows[number].turn.text))
         return results
 

@@ -96,11 +96,11 @@ def test_restored_networks_give_the_same_graphs(fresh, tmp_path):
     write_humor(coder.humor, tmp_path / "humor.onnx")
     for name in ("tagger.onnx", "humor.onnx"):
         assert (tmp_path / name).read_bytes() == (fresh[0] / name).read_bytes()
-    write_encoder(coder.encoder, tmp_path / "int8.onnx", tmp_path / "float.onnx")
+    write_encoder(coder.encoder, tmp_path)
     runtime, ids = Engine(model=fresh[0]).runtime, [2054, 2003, 2009, 1029]
     with torch.no_grad():
         expected = coder.encoder([ids], [True])
-    for path in (fresh[0] / "encoder.float.onnx", tmp_path / "float.onnx"):
+    for path in (fresh[0] / "encoder.float.onnx", tmp_path / "encoder.float.onnx"):
         (tokens,) = runtime.load(path).run({"ids": np.array([ids]), "client": np.array([1])})
         np.testing.assert_allclose(tokens[0], expected, atol=1e-4)
 

@@ -44,7 +44,7 @@ def test_the_command_trains_a_bundle_that_streams(trained, corpora, tmp_path):
 def test_torch_on_whole_sequences_equals_stepped_onnx(trained, monkeypatch):
     coder, _, bundle = trained
     load = runtime.Runtime.load
-    monkeypatch.setattr(runtime.Runtime, "load", lambda self, cpu, cuda=None: load(self, cuda or cpu))
+    monkeypatch.setattr(runtime.Runtime, "load", lambda self, cpu, cuda=None, **_: load(self, cuda or cpu))
     texts = [turn.text for turn in example_turns("listening")]
     texts.insert(5, " ".join(texts))  # longer than one piece
     turns = tuple(LabelledTurn("client" if place % 2 else "counselor", text) for place, text in enumerate(texts))

@@ -1,4 +1,4 @@
-"""Writes the encoder as two graphs over one file of 8-bit weights: static int8 for the CPU, float for CUDA.
+"""Writes the encoder as three graphs over one file of 8-bit weights: static int8 for the CPU, float and half for CUDA.
 
 The graphs are built node by node because no exporter gives this fusion: at a dozen
 tokens a turn the cost of a node rivals that of its arithmetic. Weights are named after
@@ -6,7 +6,7 @@ their torch modules, so that `read_encoder` can load them back.
 """
 
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, get_args
 
 import msgspec
 import numpy as np
@@ -16,11 +16,14 @@ from numpy.typing import ArrayLike
 from onnx import TensorProto, helper, numpy_helper
 from torch import Tensor, nn
 
+from mistream.bundle import GraphFiles
 from mistream_export.graphs.stored import Stored
 from mistream_export.networks.encoder import ClippedLinear, Encoder, Layer
 from mistream_export.recipe import EncoderRecipe
 
+Precision = Literal["int8", "float", "half"]
 WEIGHTS = "encoder.weights"
+_FILE = "encoder.{}.onnx"
 _CONTRIB = {"MatMulIntegerToFloat", "MultiHeadAttention", "BiasGelu"}
 _LINEAR_PEAK = 63  # Seven bits: with eight, uint8 × int8 sums saturate on AVX2 without VNNI.
 _WORD_PEAK = 127
@@ -41,9 +44,9 @@ def round_weights(encoder: Encoder) -> None:
 
 
 class _Graph:
-    def __init__(self, encoder: Encoder, quantized: bool, stored: dict[bytes, int]) -> None:
+    def __init__(self, encoder: Encoder, precision: Precision, stored: dict[bytes, int]) -> None:
         self.names = {module: name for name, module in encoder.named_modules()}
-        self.quantized = quantized
+        self.quantized, self.half = precision == "int8", precision == "half"
         self.stored = stored  # a weight's bytes → its offset in the file that both graphs share
         self.nodes: list[onnx.NodeProto] = []
         self.constants: list[TensorProto] = []
@@ -64,6 +67,13 @@ class _Graph:
         domain = "com.microsoft" if kind in _CONTRIB else ""
         self.nodes.append(helper.make_node(kind, names, [name], name, domain=domain, **attributes))
         return name
+
+    def product(self, *factors: str) -> str:
+        """Only the products are in float16: they hold nearly all the work, and their inputs are clipped."""
+        if not self.half:
+            return self.node("MatMul", *factors)
+        halves = [self.node("Cast", factor, to=TensorProto.FLOAT16) for factor in factors]
+        return self.node("Cast", self.node("MatMul", *halves), to=TensorProto.FLOAT)
 
     def linear(self, inputs: str, layer: ClippedLinear, *parts: slice, bias: bool = True) -> list[str]:
         """The layer's output, or these parts of it."""
@@ -88,7 +98,7 @@ class _Graph:
                 output = self.node("MatMulIntegerToFloat", inputs, integers, step, scales, zero, "", *added)
             else:  # onnxruntime folds the cast and the product into a float matrix at load.
                 matrix = self.node("Mul", self.node("Cast", integers, to=TensorProto.FLOAT), scales)
-                output = self.node("MatMul", inputs, matrix)
+                output = self.product(inputs, matrix)
                 output = self.node("Add", output, *added) if added else output
             outputs.append(output)
         return outputs
@@ -98,29 +108,50 @@ class _Graph:
         # Sum, not Add: onnxruntime would fuse that into SkipLayerNormalization, whose CPU kernel is far slower.
         return self.node("LayerNormalization", self.node("Sum", inputs, skip), *weights, epsilon=norm.eps)
 
-    def layer(self, hidden: str, layer: Layer) -> str:
+    def layer(self, hidden: str, layer: Layer, mask: str | None) -> str:
         size = len(layer.mix.bias)
         thirds = [slice(start, start + size) for start in range(0, 3 * size, size)]
-        attended = self.node(
-            "MultiHeadAttention", *self.linear(hidden, layer.query_key_value, *thirds), num_heads=layer.heads
-        )
+        inputs = self.linear(hidden, layer.query_key_value, *thirds) + (["", mask] if mask else [])
+        attended = self.node("MultiHeadAttention", *inputs, num_heads=layer.heads)
         hidden = self.norm(self.linear(attended, layer.mix)[0], hidden, layer.mix_norm)
         bias = self.constant(layer.expand.bias, f"{self.names[layer.expand]}.bias")
         expanded = self.node("BiasGelu", *self.linear(hidden, layer.expand, bias=False), bias)
         return self.norm(self.linear(expanded, layer.contract)[0], hidden, layer.contract_norm)
 
 
+def _framed(encoder: Encoder, graph: _Graph, positions: str) -> tuple[str, str, None]:
+    """The ids between the opener and the closer, and their positions' vectors."""
+    node = graph.node
+    ids = node("Pad", node("Pad", "ids", [0, 1, 0, 0], encoder.opener), [0, 0, 0, 1], encoder.closer)
+    return ids, node("Slice", node("Gather", positions, "client"), [0], node("Shape", ids, start=1), [1]), None
+
+
+def _framed_with_padding(encoder: Encoder, graph: _Graph, positions: str) -> tuple[str, str, str]:
+    """The same for ids that are padded with -1, and the mask.
+
+    CUDA pads only floats, and a captured graph cannot work out shapes, so positions are counted along the mask.
+    """
+    node, real, places = graph.node, np.float32, len(encoder.positions)
+    given = node("Cast", "ids", to=TensorProto.FLOAT)
+    opened = node("Pad", node("Pad", given, [0, 1, 0, 0], real(encoder.opener)), [0, 0, 0, 1], real(-1))
+    ids = node("Where", node("Less", opened, real(0)), real(encoder.closer), opened)
+    seen = node("Cast", node("Greater", node("Pad", given, [0, 2, 0, 0]), real(-1)), to=TensorProto.FLOAT)
+    first = node("Gather", np.array([[-1], [places - 1]], real), "client")
+    rows = node("Cast", node("Add", node("CumSum", seen, 1), first), to=TensorProto.INT64)
+    added = node("Gather", node("Reshape", positions, [2 * places, -1]), rows)
+    return node("Cast", ids, to=TensorProto.INT64), added, node("Cast", seen, to=TensorProto.INT32)
+
+
 def _model(encoder: Encoder, graph: _Graph) -> onnx.ModelProto:
     node, named = graph.node, graph.constant
-    ids = node("Pad", node("Pad", "ids", [0, 1, 0, 0], encoder.opener), [0, 0, 0, 1], encoder.closer)
+    positions = named(encoder.positions + encoder.roles[:, None], "positions_by_role")
+    ids, added, mask = (_framed if graph.quantized else _framed_with_padding)(encoder, graph, positions)
     integers, scales = _quantize(encoder.words, _WORD_PEAK)
     words = node("Cast", node("Gather", named(integers, "words.integers"), ids), to=TensorProto.FLOAT)
-    by_role = node("Gather", named(encoder.positions + encoder.roles[:, None], "positions_by_role"), "client")
-    added = node("Slice", by_role, [0], node("Shape", ids, start=1), [1])
     hidden = graph.norm(node("Mul", words, node("Gather", named(scales, "words.scales"), ids)), added, encoder.norm)
     for layer in encoder.layers:
         assert isinstance(layer, Layer)
-        hidden = graph.layer(hidden, layer)
+        hidden = graph.layer(hidden, layer, mask)
     weighted = node("Mul", words, node("Gather", named(scales * encoder.rarity[:, None], "words.weights"), ids))
     node(
         "Slice", node("Concat", *graph.linear(hidden, encoder.output), weighted, axis=2), [1], [-1], [1], name="tokens"
@@ -138,13 +169,18 @@ def _model(encoder: Encoder, graph: _Graph) -> onnx.ModelProto:
     )
 
 
-def write_encoder(encoder: Encoder, quantized_path: Path, float_path: Path) -> None:
+def encoder_files(recipe: EncoderRecipe) -> GraphFiles:
+    buckets = (*(length for length in (16, 32, 64) if length < recipe.piece_tokens), recipe.piece_tokens)
+    return GraphFiles(_FILE.format("int8"), _FILE.format("float"), _FILE.format("half"), buckets)
+
+
+def write_encoder(encoder: Encoder, folder: Path) -> None:
     stored: dict[bytes, int] = {}
-    for path in (quantized_path, float_path):
-        model = _model(encoder, _Graph(encoder, path == quantized_path, stored))
+    for precision in get_args(Precision):
+        model = _model(encoder, _Graph(encoder, precision, stored))
         Stored.annotate(model, recipe=encoder.recipe)
-        path.write_bytes(model.SerializeToString())
-    with quantized_path.with_name(WEIGHTS).open("wb") as file:
+        (folder / _FILE.format(precision)).write_bytes(model.SerializeToString())
+    with (folder / WEIGHTS).open("wb") as file:
         for data, offset in stored.items():
             file.seek(offset)
             file.write(data)

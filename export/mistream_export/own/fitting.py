@@ -15,6 +15,7 @@ from mistream.bundle import FORMAT, Bundle, Manifest, open_bundle, seal
 from mistream.codes import CATEGORY_OF, MISC28, ROLE_OF
 from mistream_export.bundling import GRAPHS
 from mistream_export.destination import building
+from mistream_export.graphs.encoder import encoder_files
 from mistream_export.graphs.heads import read_empathy, write_empathy, write_humor
 from mistream_export.networks.coder import Coder
 from mistream_export.own import comparison, heads
@@ -155,7 +156,8 @@ def train(recipe: OwnRecipe, plan: Plan, exported: bool, work: Path, output: Pat
         def publish(name: str, **settings: Any) -> None:
             analyzers[name] = settings
             lacks = {head: why for head, why in plan.untaught.items() if head in GRAPHS and head not in analyzers}
-            graphs = {graph: files for graph, files in GRAPHS.items() if graph not in lacks}
+            graphs = {"encoder": encoder_files(recipe.encoder)}
+            graphs |= {graph: files for graph, files in GRAPHS.items() if graph not in lacks}
             seal(
                 folder, Manifest(FORMAT, recipe.name, terms, [*dict.fromkeys(trained_on)], graphs, analyzers, {}, lacks)
             )

@@ -1,8 +1,6 @@
 """Rebuilds a bundle's torch networks from its graphs."""
 
-from mistream import UsageError
 from mistream.bundle import Bundle
-from mistream_export.bundling import GRAPHS
 from mistream_export.graphs.encoder import read_encoder
 from mistream_export.graphs.heads import load_head
 from mistream_export.networks.coder import Coder
@@ -10,9 +8,7 @@ from mistream_export.networks.coder import Coder
 
 def restore(bundle: Bundle) -> Coder:
     graphs = bundle.manifest.graphs
-    if graphs.get("encoder") != GRAPHS["encoder"]:
-        raise UsageError(f"{bundle.manifest.name} cannot be adapted; adapt `default`, or a model made from your data")
-    recipe, state = read_encoder(bundle.file(str(graphs["encoder"].cuda)))
+    recipe, state = read_encoder(bundle.file(graphs["encoder"].cuda or graphs["encoder"].cpu))
     coder = Coder(recipe)
     coder.encoder.load_state_dict(state)
     load_head(coder.tagger, bundle.file(graphs["tagger"].cpu))

@@ -27,7 +27,7 @@ from mistream_export.training.run import at_most
 from mistream_plugins.lexicon import Lexicon
 
 EMPATHY_CODES = 8  # the paper's best system
-_GRAPHS = GRAPHS | {"encoder": GraphFiles("encoder.onnx", cuda="encoder.onnx")}
+_ENCODER = GraphFiles("encoder.onnx", cuda="encoder.onnx")
 _LEXICON = "lexicon.npz"
 _WHOLE_TURN = 10**9  # tokens: an LSTM needs no pieces
 _TERMS = (
@@ -96,11 +96,11 @@ def train_bundle(recipe: PaperRecipe, corpora: Path, work: Path, output: Path) -
     }
     trained_on = sorted({talk.corpus for talk in conversations}) + ([Path(recipe.glove).name] if recipe.glove else [])
     with building(work, output) as folder:
-        paths = {name: folder / files.cpu for name, files in _GRAPHS.items()}
-        write_encoder(cbow, humorist.vectors, word_lstm, paths["encoder"], folder / TOKENIZER)
+        paths = {name: folder / files.cpu for name, files in GRAPHS.items()}
+        write_encoder(cbow, humorist.vectors, word_lstm, folder / _ENCODER.cpu, folder / TOKENIZER)
         TaggerStep(tagger, readouts.categories(systems, tagger), rater.encoder).write(paths["tagger"])
         EmpathyStep(rater, readouts.rating_scale(systems, EMPATHY_CODES)).write(paths["empathy"])
         humorist.step.write(paths["humor"], recipe.empathy.width)
         shutil.copyfile(lexicon.baked(cache.folder), folder / _LEXICON)
         (folder / "NOTICES.txt").write_text(notices, encoding="utf-8")
-        write_manifest(folder, recipe.name, trained_on, analyzers, terms=_TERMS, graphs=_GRAPHS)
+        write_manifest(folder, recipe.name, trained_on, _ENCODER, analyzers, _TERMS)

@@ -16,7 +16,7 @@ from mistream_export.corpora.conversation import Conversation, as_captions
 from mistream_export.corpora.frames import FRAMES
 from mistream_export.destination import building, check_free
 from mistream_export.feeding import shared_by
-from mistream_export.graphs.encoder import round_weights, write_encoder
+from mistream_export.graphs.encoder import encoder_files, round_weights, write_encoder
 from mistream_export.graphs.heads import write_empathy, write_humor, write_tagger
 from mistream_export.networks.coder import Coder
 from mistream_export.networks.tagger import CATEGORY_NAMES
@@ -62,7 +62,7 @@ def write_tagging(
 ) -> None:
     """The encoder and the tagger, whose `temperature` is fitted anew if there are conversations to calibrate it on."""
     round_weights(coder.encoder)
-    write_encoder(coder.encoder, folder / GRAPHS["encoder"].cpu, folder / str(GRAPHS["encoder"].cuda))
+    write_encoder(coder.encoder, folder)
     load_tokenizer(recipe.encoder.pretrained).save(str(folder / TOKENIZER), pretty=False)
     publish("encoder", graph="encoder", tokenizer=TOKENIZER, piece_tokens=recipe.encoder.piece_tokens)
 
@@ -83,7 +83,7 @@ def write_bundle(recipe: Recipe, coder: Coder, conversations: Sequence[Conversat
     def publish(name: str, **settings: Any) -> None:
         analyzers[name] = settings
         trained_on = [recipe.encoder.pretrained, *sorted({talk.corpus for talk in conversations})]
-        write_manifest(folder, recipe.name, trained_on, analyzers)
+        write_manifest(folder, recipe.name, trained_on, encoder_files(recipe.encoder), analyzers)
 
     def of(split: str, *corpora: str) -> list[Conversation]:
         return [talk for talk in conversations if talk.split == split and talk.corpus in corpora]

@@ -21,8 +21,11 @@ def doctor(**flags: Any) -> None:
     errors = [event["message"] for event in engine.run(example_turns("listening")) if event["type"] == "error"]
     if all(any(distributions(name=name)) for name in ("onnxruntime", "onnxruntime-gpu")):
         errors.append("onnxruntime and onnxruntime-gpu overwrite each other; uninstall both, then install one")
-    placements = engine.runtime.placements
-    device = "cuda" if "cuda" in placements.values() else "cpu"
+    device = "cuda" if "cuda" in engine.runtime.placements.values() else "cpu"
+    graphs = [
+        f"{Path(path).name} on {graph.device}{graph.detail and f' ({graph.detail})'}"
+        for path, graph in engine.runtime.graphs.items()
+    ]
     facts = {
         "mistream": f"{version('mistream')}, Python {platform.python_version()}, {platform.machine()}",
         "onnxruntime": f"{runtime.VERSION}, telemetry off",
@@ -30,7 +33,7 @@ def doctor(**flags: Any) -> None:
         "provider": runtime.PROVIDERS[device],
         "threads": engine.runtime.threads,
         "model": f"{engine.model}, hashes match, in {engine.bundle.folder}",
-        "graphs": ", ".join(f"{Path(path).name} on {place}" for path, place in placements.items()),
+        "graphs": ", ".join(graphs),
         "analyzers": ", ".join(engine.analyzers),
         "trial run": "; ".join(dict.fromkeys(errors)) or "ok",
     }
