@@ -1,8 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
+EXAMPLES := $(dir $(wildcard examples/*/pyproject.toml))
 
-.PHONY: demo test lint benchmark
+.PHONY: demo test lint test-install benchmark
 
 demo: .venv/run
 	$(BIN)/mistream demo
@@ -16,6 +17,9 @@ lint: .venv/dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+test-install: .venv/dev
+	$(BIN)/pytest tests/release/installs.py
+
 benchmark: .venv/dev
 	$(BIN)/python -m benchmarks
 
@@ -27,6 +31,6 @@ $(BIN)/python:
 	$(PIP) --editable .
 	touch $@
 
-.venv/dev: pyproject.toml constraints.txt | $(BIN)/python
-	$(PIP) --editable '.[train,dev]'
+.venv/dev: pyproject.toml constraints.txt $(EXAMPLES:=pyproject.toml) | $(BIN)/python
+	$(PIP) --editable '.[cluster,train,dev]' $(EXAMPLES:%=--editable %)
 	touch $@ .venv/run
