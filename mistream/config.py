@@ -23,11 +23,25 @@ class Config(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     client: tuple[str, ...] = ()
     max_sessions: Annotated[int, msgspec.Meta(ge=1)] = 100_000
     options: dict[str, dict[str, Any]] = {}  # by analyzer
+    plugins: tuple[str, ...] = ()  # single files
+
+    @property
+    def enabled(self) -> frozenset[str]:
+        """The names that are enabled and not disabled, and the files: what `Transcripts` takes as `enable`."""
+        return frozenset(self.enable).difference(self.disable).union(self.plugins)
+
+
+def _path(kind: type, value: object) -> Path:
+    if kind is not Path:
+        raise NotImplementedError
+    if not isinstance(value, str | PathLike):
+        raise TypeError("Expected a path")
+    return Path(value)
 
 
 def checked(values: object, kind: type[Settings], source: object) -> Settings:
     try:
-        return msgspec.convert(values, kind)
+        return msgspec.convert(values, kind, dec_hook=_path)
     except msgspec.ValidationError as error:
         raise UsageError(f"{source}: {error}") from None
 
@@ -42,15 +56,26 @@ def read_yaml(path: Path) -> Any:
         raise UsageError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from None
 
 
-def _config(values: object, source: object) -> Config:
+def _plain(value: object) -> object:
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    return str(value) if isinstance(value, PathLike) else value
+
+
+def _config(values: object, source: object, folder: Path) -> Config:
+    """Plugins' paths are taken from `folder`, and made absolute, so that they mean the same in any later place."""
     if isinstance(values, dict):  # One name needs no list around it, and a key with nothing after it is not set.
-        lists = {"enable", "disable", "counselor", "client"}
+        lists = {"enable", "disable", "counselor", "client", "plugins"}
         values = {
             key: [value] if key in lists and isinstance(value, str) else value
             for key, value in values.items()
             if value is not None
         }
-    return checked(values, Config, source)
+    config = checked(values, Config, source)
+    if strays := [file for file in config.plugins if not file.endswith(".py")]:
+        raise UsageError(f"plugin {strays[0]} is not a FILE.py; an installed plugin runs with --enable NAME")
+    files = (str((folder / Path(file).expanduser()).absolute()) for file in config.plugins)
+    return msgspec.structs.replace(config, plugins=tuple(dict.fromkeys(files)))
 
 
 def load_config(source: Config | str | PathLike[str] | None = None, **overrides: object) -> Config:
@@ -58,10 +83,6 @@ def load_config(source: Config | str | PathLike[str] | None = None, **overrides:
     if source is None or isinstance(source, Config):
         config = source or Config()
     else:
-        config = _config(read_yaml(Path(source)), source)
-    given = {
-        key: str(value) if isinstance(value, PathLike) else value
-        for key, value in overrides.items()
-        if value is not None
-    }
-    return _config(msgspec.structs.asdict(config) | given, "settings")
+        config = _config(read_yaml(Path(source)), source, Path(source).parent)
+    given = {key: _plain(value) for key, value in overrides.items() if value is not None}
+    return _config(msgspec.structs.asdict(config) | given, "settings", Path())

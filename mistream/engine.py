@@ -13,11 +13,11 @@ from mistream.config import Config, load_config
 from mistream.contract import DEFAULT_SESSION, AnalyzerSpec, End, Event, Problem, Record, Turn
 from mistream.errors import InputError, UsageError
 from mistream.events import error_event, failure_events, turn_event
-from mistream.pipeline import Job, Pipeline
+from mistream.pipeline import Job, Pipeline, Timing
 from mistream.registry import choose_analyzers
-from mistream.roles import label_key, live_role, named_roles
+from mistream.roles import named_roles, with_role
 from mistream.runtime import Runtime
-from mistream.session import MAX_SPEAKERS, Remembered, Session
+from mistream.session import Remembered, Session
 from mistream.snapshot import dump_sessions, load_sessions
 from mistream.wire import check_record
 
@@ -83,15 +83,16 @@ class Engine:
         self._named = named_roles(self.config.counselor, self.config.client)
         self.bundle = open_bundle(self.config.model)
         lacks = self.bundle.manifest.lacks
-        if wanted := lacks.keys() & ({*self.config.enable} - {*self.config.disable}):
+        if wanted := lacks.keys() & self.config.enabled:
             raise UsageError(f"the model {self.model} has no {min(wanted)} analyzer: {lacks[min(wanted)]}")
         disabled = {*self.config.disable, *lacks}
-        specs = choose_analyzers(self.config.enable, disabled, analyzers)
-        self.analyzers = [spec.name for spec in specs]
+        choice = choose_analyzers(self.config.enabled, disabled, analyzers)
+        self.analyzers = [spec.name for spec in choice.specs]
+        self.plugins = choice.plugins
         if stray := self.config.options.keys() - {*self.analyzers, *disabled}:
             raise UsageError(f"there are options for {min(stray)}, which is not running; enable it or remove them")
         self.runtime = Runtime(self.config.device, self.config.threads)
-        self._pipeline = Pipeline(specs, self.bundle, self.runtime, self.config.options)
+        self._pipeline = Pipeline(choice, self.bundle, self.runtime, self.config.options)
         self._sessions: dict[str, Session] = {}
 
     @property
@@ -103,6 +104,11 @@ class Engine:
     def sessions(self) -> Iterable[str]:
         """The names of the open sessions, oldest first."""
         return self._sessions.keys()
+
+    @property
+    def timings(self) -> dict[str, Timing]:
+        """Each analyzer's `turns` and `seconds` since the engine started."""
+        return self._pipeline.timings
 
     def feed(self, records: Input | Iterable[Input]) -> list[Event]:
         """The events for these records, in their order. A bad record gives an error event, never an exception."""
@@ -171,8 +177,10 @@ class Engine:
 
     def _summary(self, name: str, line: int | None) -> list[Event]:
         session = self._open(name)
-        results, failures = self._pipeline.summarize(session.states)
+        results, failures, off = self._pipeline.summarize(session.states)
         summary = {"type": "summary", "session": name, "turns": session.turns, "model": self.model, "results": results}
+        if off:
+            summary["switched_off"] = off
         return [summary, *failure_events(failures, name, line, None)]
 
     def _turn(self, turn: Turn, batch: _Batch) -> list[Event]:
@@ -180,13 +188,9 @@ class Engine:
         if session is None:
             self._make_room(1)
             session = Session(dict(self._pipeline.initial_states))
-        role = live_role(turn.speaker, turn.role, self._named, session.speakers)
-        speaker = turn.speaker or turn.role or role
+        turn = with_role(turn, self._named, session.speakers)
         if not turn.partial:
             self._sessions[turn.session] = session
-            if len(session.speakers) < MAX_SPEAKERS:
-                session.speakers[label_key(speaker)] = role
-        turn = replace(turn, speaker=speaker, role=role)
         place = session.find(turn)
         if place is None:
             return batch.add(session, turn)

@@ -32,6 +32,6 @@ def error_event(problem: Problem) -> Event:
 
 def failure_events(failures: Mapping[str, str], session: str, line: int | None, index: int | None) -> list[Event]:
     return [
-        error_event(Problem(message, line, session)) | {"analyzer": name, "index": index}
-        for name, message in failures.items()
+        error_event(Problem(f"analyzer {name} failed: {cause}", line, session)) | {"analyzer": name, "index": index}
+        for name, cause in failures.items()
     ]

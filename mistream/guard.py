@@ -2,20 +2,59 @@
 
 import contextlib
 import copy
+import itertools
 import json
-import sys
-from collections.abc import Sequence
-from dataclasses import replace
+import traceback
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from mistream.contract import Analyzer, AnalyzerSpec, Context, Result, Row, State
+from mistream.contract import Analyzer, Result, Row, State
+from mistream.errors import MistreamError, UsageError
+from mistream.printing import prints_to_stderr
 from mistream.state import dump_state, load_state
+
+_MAX_RESULT_BYTES = 1 << 20
+_MAX_RESULT_DEPTH = 32
+_NOT_A_PLUGIN = (str(Path(__file__).parent / "_")[:-1], str(Path(contextlib.__file__).parent / "importlib"), "<")
 
 
 class ContractError(Exception):
     """An analyzer gave something that the contract does not allow. The message holds no speech."""
+
+
+class AnalyzerError(UsageError):
+    """One analyzer cannot start."""
+
+    def __init__(self, analyzer: str, message: str) -> None:
+        super().__init__(analyzer, message)  # Both, so that it can be pickled on its way from a worker.
+        self.analyzer = analyzer
+
+    def __str__(self) -> str:
+        return str(self.args[1])
+
+
+def place_of(error: BaseException) -> str:
+    """The last line that ran of the plugin's own file, which says more than a line deep in a library that it called."""
+    lines = [(frame.f_code.co_filename, line) for frame, line in traceback.walk_tb(error.__traceback__)]
+    foreign = (file for file, _ in lines if not file.startswith(_NOT_A_PLUGIN) and file != contextlib.__file__)
+    own = next((file for file in foreign if Path(file).parent.name != "pluggy"), None)
+    return f" at {Path(own).name}:{dict(lines)[own]}" if own else ""
+
+
+@contextlib.contextmanager
+def blamed(what: str) -> Iterator[None]:
+    """Makes a usage error of whatever a plugin raises as it starts. It has met no speech, so its words are kept."""
+    try:
+        yield
+    except (KeyboardInterrupt, MistreamError):
+        raise
+    except ContractError as error:
+        raise UsageError(f"{what}: {error}") from None
+    except BaseException as error:
+        raise UsageError(f"{what}: {type(error).__name__}{place_of(error)}: {error}".removesuffix(": ")) from error
 
 
 def _plain(value: object) -> object:
@@ -24,11 +63,26 @@ def _plain(value: object) -> object:
     raise TypeError
 
 
+def _too_deep(value: object) -> bool:
+    level = [value]
+    for _ in range(_MAX_RESULT_DEPTH + 1):
+        holders = [item.values() if isinstance(item, dict) else item for item in level if isinstance(item, dict | list)]
+        if not holders:
+            return False
+        level = [*itertools.chain.from_iterable(holders)]
+    return True
+
+
 def _json(value: object) -> Any:
     try:
-        return json.loads(json.dumps(value, default=_plain, allow_nan=False, ensure_ascii=False).encode())
+        data = json.dumps(value, default=_plain, allow_nan=False, ensure_ascii=False).encode()
     except (TypeError, ValueError, RecursionError):
         raise ContractError("its result is not JSON, or holds NaN") from None
+    if len(data) > _MAX_RESULT_BYTES or _too_deep(value := json.loads(data)):
+        raise ContractError(
+            f"its result is beyond the limit of {_MAX_RESULT_BYTES >> 20} MB and {_MAX_RESULT_DEPTH} levels of nesting"
+        )
+    return value
 
 
 def _kept(state: State) -> State:
@@ -39,13 +93,13 @@ def _kept(state: State) -> State:
         raise ContractError("its state is not JSON scalars, lists, dicts and numeric arrays, or holds NaN") from None
 
 
-class _Guarded:
+class Guarded:
     def __init__(self, analyzer: Analyzer, requires: Sequence[str]) -> None:
         self._analyzer = analyzer
         self._requires = requires
 
     def initial_state(self) -> State:
-        with contextlib.redirect_stdout(sys.stderr):
+        with prints_to_stderr:
             return _kept(self._analyzer.initial_state())
 
     def _own_copy(self, row: Row) -> Row:
@@ -56,21 +110,14 @@ class _Guarded:
         return Row(row.turn, state, row.index, results, shared)
 
     def step(self, rows: Sequence[Row]) -> list[Result]:
-        with contextlib.redirect_stdout(sys.stderr):
-            results = list(self._analyzer.step([self._own_copy(row) for row in rows]))
-        if not all(isinstance(result, Result) for result in results):
-            raise ContractError("it must give a mistream.Result for each row")
-        return [Result(_json(result.value), _kept(result.state), result.shared) for result in results]
+        with prints_to_stderr:
+            given = self._analyzer.step([self._own_copy(row) for row in rows])
+            results = [*itertools.islice(given, len(rows) + 1)] if isinstance(given, Iterable) else []
+            if not all(isinstance(result, Result) for result in results):
+                raise ContractError("it must give a mistream.Result for each row")
+            return [Result(_json(result.value), _kept(result.state), result.shared) for result in results]
 
     def summarize(self, state: State) -> Any:
-        summarize = getattr(self._analyzer, "summarize", None)
-        with contextlib.redirect_stdout(sys.stderr):
+        with prints_to_stderr:
+            summarize = getattr(self._analyzer, "summarize", None)
             return _json(summarize(copy.deepcopy(state))) if summarize else None
-
-
-def guarded(spec: AnalyzerSpec) -> AnalyzerSpec:
-    def build(context: Context) -> Analyzer:
-        with contextlib.redirect_stdout(sys.stderr):
-            return _Guarded(spec.build(context), spec.requires)
-
-    return replace(spec, build=build, concurrent=False)  # Redirecting stdout is not safe on several threads.

@@ -1,18 +1,21 @@
 """Runs the analyzers over a chunk of turns, in order, keeping each one's failure to itself."""
 
 import dataclasses
-import traceback
+import threading
+import time
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import partial
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from mistream.config import checked
 from mistream.contract import Analyzer, AnalyzerSpec, Context, Row, State, Turn
-from mistream.errors import MistreamError, UsageError
-from mistream.guard import ContractError
+from mistream.errors import UsageError
+from mistream.failures import PREFIX, count_turn, is_off, switched_off
+from mistream.guard import AnalyzerError, ContractError, Guarded, blamed, place_of
+from mistream.printing import prints_to_stderr
+from mistream.registry import Choice
 
 if TYPE_CHECKING:
     from mistream.bundle import Bundle
@@ -31,15 +34,19 @@ class Job:
     before: dict[str, State] | None = None  # if given, is filled with the states as the turn met them
     results: dict[str, Any] = field(default_factory=dict)
     shared: dict[str, Any] = field(default_factory=dict)
-    failures: dict[str, str] = field(default_factory=dict)
+    failures: dict[str, str] = field(default_factory=dict)  # their causes, by analyzer
 
 
-def _failure(name: str, error: BaseException) -> str:
-    if isinstance(error, ContractError):
-        return f"analyzer {name} failed: {error}"
+class Timing(NamedTuple):
+    """An analyzer's work so far. Partial turns and those replayed for a revision count too."""
+
+    turns: int
+    seconds: float  # summed over threads
+
+
+def _cause(error: BaseException) -> str:
     # The exception's own message is left out, because it may quote speech.
-    frame = traceback.extract_tb(error.__traceback__)[-1]
-    return f"analyzer {name} failed: {type(error).__name__} at {Path(frame.filename).name}:{frame.lineno}"
+    return str(error) if isinstance(error, ContractError) else f"{type(error).__name__}{place_of(error)}"
 
 
 def _options(spec: AnalyzerSpec, given: Mapping[str, Any]) -> Any:
@@ -66,9 +73,11 @@ def _step(name: str, analyzer: Analyzer, jobs: Sequence[Job]) -> None:
         results = analyzer.step([Row(j.turn, j.states.get(name), j.index, j.results, j.shared) for j in jobs])
         if len(results) != len(jobs):
             raise ContractError("it must give one result for each row")
-    except (Exception, SystemExit) as error:
+    except KeyboardInterrupt:
+        raise
+    except BaseException as error:
         if len(jobs) == 1:
-            jobs[0].failures[name] = _failure(name, error)
+            jobs[0].failures[name] = _cause(error)
         else:  # Analyzers are pure, so the rows can be tried again to find those at fault.
             for job in jobs:
                 _step(name, analyzer, [job])
@@ -81,29 +90,54 @@ def _step(name: str, analyzer: Analyzer, jobs: Sequence[Job]) -> None:
             job.states[name] = result.state
 
 
+def _tally(name: str, jobs: Sequence[Job]) -> None:
+    """A stateless analyzer has met the whole chunk by now, so what it gave after being switched off is dropped."""
+    for job in jobs:
+        if job.before is not None and PREFIX + name in job.states:
+            job.before[PREFIX + name] = job.states[PREFIX + name]
+        if is_off(name, job.states):
+            for outcomes in (job.results, job.shared, job.failures):
+                outcomes.pop(name, None)
+        elif not job.turn.partial and (name in job.shared or name in job.failures):
+            count_turn(name, job.states, job.failures.get(name))
+            if is_off(name, job.states):
+                job.failures[name] += "; it keeps failing, so it is switched off for this session"
+
+
 class Pipeline:
     def __init__(
-        self,
-        specs: Sequence[AnalyzerSpec],
-        bundle: "Bundle",
-        runtime: "Runtime",
-        options: Mapping[str, Mapping[str, Any]],
+        self, choice: Choice, bundle: "Bundle", runtime: "Runtime", options: Mapping[str, Mapping[str, Any]]
     ) -> None:
-        self.specs = specs
+        self.specs, self._third_party = choice.specs, choice.third_party
         self._threads = runtime.threads
         self._analyzers: dict[str, Analyzer] = {}
         self.initial_states: dict[str, State] = {}
-        for spec in specs:
-            context = Context(bundle, runtime, _options(spec, options.get(spec.name, {})))
+        for spec in self.specs:
             try:
-                analyzer = self._analyzers[spec.name] = spec.build(context)
-                if (state := analyzer.initial_state()) is not None:
-                    self.initial_states[spec.name] = state
-            except MistreamError:
-                raise
-            except Exception as error:
-                raise UsageError(f"analyzer {spec.name} failed to start: {error!r}") from error
-        self.state_versions = {spec.name: spec.state_version for spec in specs if spec.name in self.initial_states}
+                with blamed(f"analyzer {spec.name} failed to start"):
+                    self._start(spec, bundle, runtime, options.get(spec.name, {}))
+            except UsageError as error:
+                raise AnalyzerError(spec.name, str(error)) from error.__cause__
+        self.state_versions = {s.name: s.state_version for s in self.specs if s.name in self.initial_states}
+        self._work = {spec.name: (0, 0.0) for spec in self.specs}
+        self._work_lock = threading.Lock()
+
+    def _start(self, spec: AnalyzerSpec, bundle: "Bundle", runtime: "Runtime", options: Mapping[str, Any]) -> None:
+        if spec.name in self._third_party:
+            with prints_to_stderr:
+                analyzer = spec.build(Context(bundle, runtime, _options(spec, options)))
+            if not all(callable(getattr(analyzer, method, None)) for method in ("initial_state", "step")):
+                raise ContractError("its builder must give an object with initial_state() and step(rows)")
+            analyzer = Guarded(analyzer, spec.requires)
+        else:
+            analyzer = spec.build(Context(bundle, runtime, _options(spec, options)))
+        self._analyzers[spec.name] = analyzer
+        if (state := analyzer.initial_state()) is not None:
+            self.initial_states[spec.name] = state
+
+    @property
+    def timings(self) -> dict[str, Timing]:
+        return {name: Timing(*work) for name, work in self._work.items()}
 
     def run(self, jobs: Sequence[Job]) -> None:
         """With threads to spare, the concurrent analyzers work ahead of the others, a part of the chunk each."""
@@ -111,35 +145,49 @@ class Pipeline:
         if self._threads == 1 or size < _LEAST_PART:
             self._run(self.specs, jobs)
             return
-        ahead = [spec for spec in self.specs if spec.concurrent]
+        # A third party's failures are counted in the order of the turns.
+        ahead = [spec for spec in self.specs if spec.concurrent and spec.name not in self._third_party]
         parts = [jobs[start : start + size] for start in range(0, len(jobs), size)]
         with ThreadPoolExecutor(self._threads) as pool:
             for part, _ in zip(parts, pool.map(partial(self._run, ahead), parts), strict=True):
-                self._run([spec for spec in self.specs if not spec.concurrent], part)
+                self._run([spec for spec in self.specs if spec not in ahead], part)
 
     def _run(self, specs: Sequence[AnalyzerSpec], jobs: Sequence[Job]) -> None:
         waves = _waves(jobs)
         for spec in specs:
             name, requires = spec.name, {*spec.requires}
-            stateful = name in self.initial_states
+            stateful, third_party = name in self.initial_states, name in self._third_party
             for wave in waves if stateful else [jobs]:
                 ready = []
                 for job in wave:
                     if stateful and job.before is not None:
                         job.before[name] = job.states[name]
-                    if job.shared.keys() >= requires:
+                    if job.shared.keys() >= requires and not (third_party and is_off(name, job.states)):
                         ready.append(job)
                 if ready:
-                    _step(name, self._analyzers[name], ready)
+                    self._timed_step(name, ready)
+                if third_party:
+                    _tally(name, wave)
 
-    def summarize(self, states: Mapping[str, State]) -> tuple[dict[str, Any], dict[str, str]]:
-        """Each analyzer's summary, and the failures."""
+    def _timed_step(self, name: str, jobs: Sequence[Job]) -> None:
+        began = time.perf_counter()
+        _step(name, self._analyzers[name], jobs)
+        spent = time.perf_counter() - began
+        with self._work_lock:
+            turns, seconds = self._work[name]
+            self._work[name] = turns + len(jobs), seconds + spent
+
+    def summarize(self, states: Mapping[str, State]) -> tuple[dict[str, Any], dict[str, str], dict[str, str]]:
+        """The summaries, the failures, and the analyzers that are switched off, whose totals would be short."""
         results, failures = {}, {}
+        off = switched_off(self.specs, states) if self._third_party else {}
         for name, analyzer in self._analyzers.items():
-            summarize = getattr(analyzer, "summarize", None)
+            summarize = None if name in off else getattr(analyzer, "summarize", None)
             try:
                 if summarize and (summary := summarize(states.get(name))) is not None:
                     results[name] = summary
-            except (Exception, SystemExit) as error:
-                failures[name] = _failure(name, error)
-        return results, failures
+            except KeyboardInterrupt:
+                raise
+            except BaseException as error:
+                failures[name] = _cause(error)
+        return results, failures, off

@@ -1,101 +1,68 @@
-"""Finds plugins by entry point, and settles which analyzers run and in what order."""
+"""Settles which of the plugins' analyzers run, and in what order."""
 
-import contextlib
+import dataclasses
 import graphlib
-import sys
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
-from importlib.metadata import EntryPoint, entry_points
-from typing import Any
-
-import pluggy
 
 from mistream.contract import AnalyzerSpec
 from mistream.errors import UsageError
-from mistream.guard import guarded
+from mistream.guard import AnalyzerError
+from mistream.loading import Plugin, installed, load_plugins, names_of
 
-_hookspec = pluggy.HookspecMarker("mistream")
-
-
-class Hooks:
-    @_hookspec
-    def mistream_analyzers(self) -> Iterable[AnalyzerSpec] | None:
-        """The analyzers that a plugin offers."""
-
-    @_hookspec
-    def mistream_readers(self) -> Iterable[Any] | None:
-        """The transcript readers that a plugin offers."""
+__all__ = ["Choice", "analyzers_of", "choose_analyzers", "load_plugins"]
 
 
 @dataclass(frozen=True)
-class Plugin:
-    names: frozenset[str]  # by which it can be enabled
-    built_in: bool
-    hooks: pluggy.HookRelay
-
-    def offers(self, hook: str) -> list[Any]:
-        try:
-            with contextlib.redirect_stdout(sys.stderr):
-                return [item for items in getattr(self.hooks, hook)() for item in items]
-        except Exception as error:
-            raise UsageError(f"plugin {min(self.names)} failed in {hook}: {error!r}") from error
+class Choice:
+    specs: list[AnalyzerSpec]  # each after those that it requires
+    third_party: frozenset[str]  # the names of those that are not built in
+    plugins: dict[str, str]  # the third parties' plugins that were loaded, with their versions
 
 
-def is_built_in(entry: EntryPoint) -> bool:
-    return entry.module.startswith("mistream_plugins.")
+def _checked(offers: Iterable[object], owner: str) -> list[AnalyzerSpec]:
+    specs = []
+    for spec in offers:
+        if not isinstance(spec, AnalyzerSpec):
+            raise UsageError(f"{owner} offers a {type(spec).__name__}; wrap it in per_turn or AnalyzerSpec")
+        if not (isinstance(spec.name, str) and spec.name.strip() and spec.name.isprintable()):
+            raise UsageError(f'{owner} offers an analyzer without a name; write @per_turn("NAME")')
+        requires = [spec.requires] if isinstance(spec.requires, str) else spec.requires
+        if not (isinstance(requires, Collection) and all(isinstance(name, str) for name in requires)):
+            raise UsageError(f"{owner}: `requires` of {spec.name} must be a list of analyzers' names")
+        if spec.options is not None and not (isinstance(spec.options, type) and dataclasses.is_dataclass(spec.options)):
+            raise UsageError(f"{owner}: `options` of {spec.name} must be a dataclass")
+        if not isinstance(spec.state_version, int):
+            raise UsageError(f"{owner}: `state_version` of {spec.name} must be a whole number")
+        specs.append(dataclasses.replace(spec, requires=tuple(requires)))
+    return specs
 
 
-def _names(entry: EntryPoint) -> frozenset[str]:
-    return frozenset([entry.name] if is_built_in(entry) or not entry.dist else [entry.name, entry.dist.name])
-
-
-def _load(entry: EntryPoint) -> Plugin:
-    # A manager for each plugin, so that every fault and every offer is traced to its owner.
-    manager = pluggy.PluginManager("mistream")
-    manager.add_hookspecs(Hooks)
-    try:
-        with contextlib.redirect_stdout(sys.stderr):
-            manager.register(entry.load(), entry.name)
-        manager.check_pending()
-    except (Exception, SystemExit) as error:
-        raise UsageError(f"plugin {entry.name} failed to load: {error!r}") from error
-    return Plugin(_names(entry), is_built_in(entry), manager.hook)
-
-
-def installed() -> list[EntryPoint]:
-    return list(entry_points(group="mistream"))
-
-
-def load_plugins(enable: Collection[str] = ()) -> list[Plugin]:
-    """The built-in plugins and the enabled ones. Others would see confidential speech, so they stay unimported."""
-    entries = sorted(installed(), key=lambda entry: not is_built_in(entry))
-    return [_load(entry) for entry in entries if is_built_in(entry) or not _names(entry).isdisjoint(enable)]
+def analyzers_of(plugin: Plugin) -> list[AnalyzerSpec]:
+    return _checked(plugin.offers("mistream_analyzers"), f"plugin {plugin.name}")
 
 
 def _by_name(specs: Iterable[AnalyzerSpec]) -> dict[str, AnalyzerSpec]:
     offered: dict[str, AnalyzerSpec] = {}
     for spec in specs:
         if offered.setdefault(spec.name, spec) is not spec:
-            raise UsageError(f"two analyzers are named {spec.name}; enable only one of their plugins")
+            raise AnalyzerError(spec.name, f"two analyzers are named {spec.name}; rename one, or leave its plugin out")
     return offered
 
 
-def choose_analyzers(
-    enable: Collection[str], disable: Collection[str], extra: Iterable[AnalyzerSpec] = ()
-) -> list[AnalyzerSpec]:
-    """The analyzers to run, each after those that it requires."""
+def choose_analyzers(enable: Collection[str], disable: Collection[str], extra: Iterable[AnalyzerSpec] = ()) -> Choice:
+    """`enable` holds the names of plugins and analyzers, and the paths of single files."""
     plugins = load_plugins({*enable} - {*disable})
-    offers = [(spec, plugin.built_in) for plugin in plugins for spec in plugin.offers("mistream_analyzers")]
-    offers += [(spec, False) for spec in extra]
-    if strays := [spec for spec, _ in offers if not isinstance(spec, AnalyzerSpec)]:
-        raise UsageError(f"a plugin offers a {type(strays[0]).__name__}; wrap it in per_turn or AnalyzerSpec")
-    offered = _by_name(spec if built_in else guarded(spec) for spec, built_in in offers)
-    if unknown := {*enable, *disable} - {*offered}:
-        known = {*offered, *(name for entry in installed() for name in _names(entry))}
+    own = [spec for plugin in plugins if plugin.built_in for spec in analyzers_of(plugin)]
+    others = [spec for plugin in plugins if not plugin.built_in for spec in analyzers_of(plugin)]
+    others += _checked(extra, "`analyzers`")
+    offered = _by_name([*own, *others])
+    if unknown := {*disable, *(name for name in enable if not name.endswith(".py"))} - {*offered}:
+        known = {*offered, *(name for entry in installed() for name in names_of(entry))}
         if unknown := unknown - known:
             raise UsageError(f"no analyzer or plugin is named {min(unknown)}; there are {', '.join(sorted(known))}")
-
-    return _in_order(offered, enable, disable)
+    versions = {plugin.name: plugin.version for plugin in plugins if not plugin.built_in}
+    return Choice(_in_order(offered, enable, disable), frozenset(spec.name for spec in others), versions)
 
 
 def _in_order(
@@ -105,14 +72,15 @@ def _in_order(
     try:
         order = list(graphlib.TopologicalSorter({name: spec.requires for name, spec in offered.items()}).static_order())
     except graphlib.CycleError as error:
-        raise UsageError(f"analyzers require each other in a circle: {' → '.join(error.args[1])}") from None
+        circle = error.args[1]
+        raise AnalyzerError(circle[0], f"analyzers require each other in a circle: {' → '.join(circle)}") from None
     dropped = {*disable}
     for spec in (offered[name] for name in order if name in offered and name not in disable):
         if absent := {*spec.requires} - {*offered, *disable}:
-            raise UsageError(f"{spec.name} requires {min(absent)}, which no enabled plugin offers")
+            raise AnalyzerError(spec.name, f"{spec.name} requires {min(absent)}, which no enabled plugin offers")
         if lost := dropped & {*spec.requires}:
             if spec.name in enable:
-                raise UsageError(f"{spec.name} is enabled but requires {min(lost)}, which is disabled")
+                raise AnalyzerError(spec.name, f"{spec.name} is enabled but requires {min(lost)}, which is disabled")
             dropped.add(spec.name)
     wanted = {name for name, spec in offered.items() if (spec.default or name in enable) and name not in dropped}
     for name in reversed(order):

@@ -3,9 +3,10 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from functools import lru_cache
 
-from mistream.contract import Role
+from mistream.contract import Role, Turn
 from mistream.errors import InputError, UsageError
 
 _WORDS: dict[Role, str] = {
@@ -17,6 +18,7 @@ _WORDS: dict[Role, str] = {
 ROLE_WORDS = {word: role for role, words in _WORDS.items() for word in words.split()}
 OPPOSITE: dict[Role, Role] = {"counselor": "client", "client": "counselor"}
 LONE_LETTERS = frozenset("cp")  # counselor or client; provider or patient
+MAX_SPEAKERS = 1000  # whose roles a session remembers
 _NUMBERED = re.compile(r"([^\W\d_]{2,})[ _-]?\d+")
 
 
@@ -63,3 +65,12 @@ def live_role(speaker: str | None, role: str | None, named: Mapping[str, Role], 
     raise InputError(
         f"cannot tell the role of speaker {label[:40]!r}; give the record a `role`, or pass --counselor NAME"
     )
+
+
+def with_role(turn: Turn, named: Mapping[str, Role], seen: dict[str, Role]) -> Turn:
+    """The turn with both a speaker and a canonical role. Unless it is partial, `seen` learns that speaker's role."""
+    role = live_role(turn.speaker, turn.role, named, seen)
+    speaker = turn.speaker or turn.role or role
+    if not turn.partial and len(seen) < MAX_SPEAKERS:
+        seen[label_key(speaker)] = role
+    return replace(turn, speaker=speaker, role=role)

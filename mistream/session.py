@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from mistream.contract import Role, State, Turn
 
 REACH = 50  # turns that a retry or revision can reach back
-MAX_SPEAKERS = 1000
 _CHECKPOINT_EVERY = 16  # turns. A revision replays from the checkpoint before it, so few states need keeping.
 
 

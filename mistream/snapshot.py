@@ -7,6 +7,7 @@ import msgspec
 
 from mistream.contract import Role, Turn
 from mistream.errors import UsageError
+from mistream.failures import PREFIX
 from mistream.session import Remembered, Session
 from mistream.state import dump_state, load_state
 
@@ -65,9 +66,13 @@ def load_sessions(data: bytes | str, model: str, state_versions: dict[str, int])
             raise UsageError(f"the snapshot has format {version} and this mistream reads {FORMAT}; upgrade mistream")
         snapshot = msgspec.json.decode(data, type=_Snapshot)
         sessions = {name: _restored(stored) for name, stored in snapshot.sessions.items()}
-        if any(set(session.states) != set(snapshot.state_versions) for session in sessions.values()):
-            raise ValueError
-    except (ValueError, TypeError, RecursionError):
+        for session in sessions.values():
+            counts = {
+                key for key in session.states if key.startswith(PREFIX) and type(session.states[key]) in (int, str)
+            }
+            if session.states.keys() - counts != snapshot.state_versions.keys():
+                raise ValueError
+    except (ValueError, TypeError, AttributeError, RecursionError):
         raise UsageError("the snapshot is damaged, or is not a mistream snapshot") from None
     if snapshot.model != model:
         raise UsageError(

@@ -175,6 +175,7 @@ class Ledger:
         self.store = store
         # With no session open, a snapshot holds just its format, the model and the analyzers' state versions.
         parts = [version("mistream"), engine.snapshot(), engine.analyzers, engine.config.options]
+        parts += engine.plugins.items()
         self.analysis = hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
         self.language = LanguageGate()
         self.from_file: set[str] = set()  # sessions being uploaded, whose language was judged as a whole

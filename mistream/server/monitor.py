@@ -45,7 +45,7 @@ class Monitor:
     def __init__(self, ledger: Ledger, idle_seconds: float = 300, retain_seconds: float = math.inf) -> None:
         self.ledger = ledger
         self.audience = Audience()
-        self.metrics = Metrics()
+        self.metrics = Metrics(ledger.engine)
         self._idle_seconds = idle_seconds
         self._retain_seconds = retain_seconds
         self._in_memory = min(_MAX_IN_MEMORY, max(0, ledger.engine.config.max_sessions - _BATCH_RECORDS))

@@ -82,8 +82,7 @@ async def take_in(
         if counselor or client
         else {"counselor": config.counselor, "client": config.client}
     )
-    enable = {*config.enable} - {*config.disable}
-    records = await asyncio.to_thread(_read, filename, data, enable=enable, notify=notes.append, **named)
+    records = await asyncio.to_thread(_read, filename, data, enable=config.enabled, notify=notes.append, **named)
     errors = [error_event(record) for record in records if isinstance(record, Problem)]
     sessions = []
     async for event in _events(monitor, records):

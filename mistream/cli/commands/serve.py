@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from mistream.cli.options import engine_options, open_engine
+from mistream.cli.options import engine_options, open_engine, settings
 
 if TYPE_CHECKING:
     from mistream.engine import Engine
@@ -17,12 +17,9 @@ _POSITIVE = click.FloatRange(0, min_open=True)
 
 
 def _engine(flags: dict[str, Any]) -> "Engine":
-    from mistream.config import load_config
-
-    config = load_config(flags["config"], enable=flags["enable"] or None, disable=flags["disable"] or None)
+    config = settings(**flags)
     cues = ("cues",) if {"cues", "misc"}.isdisjoint(config.disable) else ()
-    flags["enable"] = (*config.enable, *cues)
-    return open_engine(**flags)
+    return open_engine(config, enable=(*config.enable, *cues))
 
 
 @click.command()

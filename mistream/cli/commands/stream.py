@@ -4,13 +4,13 @@ import itertools
 import os
 import sys
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from mistream.cli.options import engine_options, open_engine
+from mistream.cli.options import engine_options, open_engine, settings, wants_timings
 from mistream.errors import InputError
 
 if TYPE_CHECKING:
@@ -26,7 +26,7 @@ def _lines() -> Iterator[list[tuple[int, bytes]]]:
     from mistream.wire import split_lines
 
     # A read gives whatever has arrived: one line of a live feed, or a batch of a piped file.
-    return split_lines(iter(lambda: os.read(sys.stdin.fileno(), _BLOCK_BYTES), b""))
+    return split_lines(iter(partial(os.read, sys.stdin.fileno(), _BLOCK_BYTES), b""))
 
 
 def _records(session: str) -> Iterator[list["Record"]]:
@@ -45,9 +45,8 @@ def _other_format(name: str, session: str, idle: float, config: "Config") -> Ite
     from mistream.reading.transcripts import Transcripts
     from mistream.roles import named_roles
 
-    enable = {*config.enable} - {*config.disable}
     files = Transcripts(
-        counselor=config.counselor, client=config.client, input_format=name, enable=enable, notify=notify
+        counselor=config.counselor, client=config.client, input_format=name, enable=config.enabled, notify=notify
     )
     if files.reader and files.reader.feed:
         return LiveFeed(files.reader.feed(), session, named_roles(config.counselor, config.client), idle).follow(
@@ -62,7 +61,7 @@ def _other_format(name: str, session: str, idle: float, config: "Config") -> Ite
 def _with_roles(batches: Iterable[list["Record"]], config: "Config") -> Iterator[list["Record"]]:
     """A server does not know this command's --counselor and --client, so they are applied before sending."""
     from mistream.contract import End, Problem, Role, Turn
-    from mistream.roles import label_key, live_role, named_roles
+    from mistream.roles import named_roles, with_role
 
     named = named_roles(config.counselor, config.client)
     sessions: dict[str, dict[str, Role]] = {}
@@ -72,14 +71,10 @@ def _with_roles(batches: Iterable[list["Record"]], config: "Config") -> Iterator
             sessions.pop(record.session, None)
         if not (named and isinstance(record, Turn)):
             return record
-        seen = sessions.setdefault(record.session, {})
         try:
-            role = live_role(record.speaker, record.role, named, seen)
+            return with_role(record, named, sessions.setdefault(record.session, {}))
         except InputError as error:
             return Problem(str(error), record.line, record.session)
-        if not record.partial:
-            seen[label_key(record.speaker or record.role or role)] = role
-        return replace(record, speaker=record.speaker or record.role, role=role)
 
     return ([settled(record) for record in batch] for batch in batches)
 
@@ -128,11 +123,15 @@ def _analysed(engine: "Engine", name: str, session: str, idle: float) -> Iterato
 def stream(input_format: str, session: str, idle: float, url: str | None, **flags: Any) -> None:
     """Read records or a live feed on stdin; write events on stdout as they come."""
     from mistream.cli.output import exit_on_errors, write_jsonl
-    from mistream.config import load_config
+    from mistream.printing import prints_to_stderr
 
+    name = input_format.lower()
     if url is None:
-        events = _analysed(open_engine(**flags), input_format.lower(), session, idle)
+        events = _analysed(open_engine(**flags), name, session, idle)
+    elif wants_timings() or (flags["plugins"] and name == "jsonl"):
+        raise click.UsageError("with --to the server runs the analyzers; give --plugin and --timings to `serve`")
     else:
-        config = load_config(flags.pop("config"), **{name: value or None for name, value in flags.items()})
-        events = _sent(url, input_format.lower(), session, idle, config)
-    write_jsonl(exit_on_errors(events))
+        events = _sent(url, name, session, idle, settings(**flags))
+    # The events get standard output to themselves, even against a plugin's thread that prints between two turns.
+    with os.fdopen(os.dup(sys.stdout.fileno()), "wb") as output, prints_to_stderr:
+        write_jsonl(exit_on_errors(events), output)
