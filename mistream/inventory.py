@@ -12,17 +12,20 @@ from pathlib import Path
 from typing import Literal
 
 from mistream.config import Config
+from mistream.engine import Engine
 from mistream.errors import UsageError
 from mistream.guard import AnalyzerError
 from mistream.loading import Plugin, installed, is_built_in, load_file, load_installed, names_of
 from mistream.reading.contract import Reader
-from mistream.registry import analyzers_of, choose_analyzers
+from mistream.registry import analyzers_of
+
+BUILT_IN = "built in"
 
 
 @dataclass
 class Listed:
     name: str
-    source: str  # "built in", a package and its version, or a file's path
+    source: str  # BUILT_IN, a package and its version, or a file's path
     status: Literal["enabled", "off", "broken"]
     why: str
     imported: bool = False
@@ -84,7 +87,7 @@ def _installed(entry: EntryPoint, config: Config, check: bool) -> Listed:
     load = partial(load_installed, entry)
     if is_built_in(entry):
         why = "enabled by name" if entry.name in config.enabled else "by default"
-        return _imported(Listed(entry.name, "built in", "enabled", why), load)
+        return _imported(Listed(entry.name, BUILT_IN, "enabled", why), load)
     source = f"{entry.dist.name} {entry.dist.version}" if entry.dist else entry.value
     if names_of(entry) & config.enabled:
         return _imported(Listed(entry.name, source, "enabled", "enabled by name"), load)
@@ -96,37 +99,43 @@ def _installed(entry: EntryPoint, config: Config, check: bool) -> Listed:
     return Listed(entry.name, source, "off", f"not imported; {cure}")
 
 
-def _running(config: Config, plugins: list[Listed]) -> list[str]:
-    """The analyzers that run once the broken plugins are left out. One that cannot start makes its plugin broken."""
-    from mistream.engine import Engine
+def _without_broken(config: Config, plugins: list[Listed]) -> Config:
+    """The settings less all that could be a broken plugin's, whose analyzers' names may not be known."""
+    if not any(plugin.status == "broken" and plugin.imported for plugin in plugins):
+        return config
+    sound = [plugin for plugin in plugins if plugin.status == "enabled"]
+    analyzers = {name for plugin in sound for name in plugin.analyzers}
+    packaged = {plugin.name for plugin in sound if plugin.source not in (BUILT_IN, *config.plugins)}
+    return Config(
+        model=config.model,
+        enable=(*packaged, *analyzers & config.enabled),
+        disable=(*analyzers & {*config.disable},),
+        plugins=tuple(plugin.source for plugin in sound if plugin.source in config.plugins),
+        options={name: values for name, values in config.options.items() if name in analyzers},
+    )
 
-    broken = [plugin for plugin in plugins if plugin.status == "broken"]
-    lost = {name for plugin in broken for name in (plugin.name, plugin.source, plugin.source.rpartition(" ")[0])}
-    enable = config.enabled - lost
-    others = [plugin for plugin in plugins if plugin.status == "enabled" and plugin.source != "built in"]
-    if broken:  # What else the settings name may be a broken plugin's.
-        known = {name for entry in installed() for name in names_of(entry)}
-        known |= {name for plugin in plugins if plugin.status != "broken" for name in plugin.analyzers}
-        enable &= {*known, *config.plugins}
-        options = {name: values for name, values in config.options.items() if name in known - lost}
-        config = Config(model=config.model, disable=tuple(known & {*config.disable}), options=options)
+
+def _started(config: Config, plugins: list[Listed]) -> Engine:
+    """An engine with the plugins that work. An analyzer that cannot start marks its plugin as broken."""
     try:
-        if not others:
-            return [spec.name for spec in choose_analyzers(enable, config.disable).specs]
-        return Engine(config, enable=sorted(enable), plugins=(), device="cpu").analyzers
+        return Engine(_without_broken(config, plugins), device="cpu")
     except AnalyzerError as error:
+        others = [plugin for plugin in plugins if plugin.status == "enabled" and plugin.source != BUILT_IN]
         if not (owners := [plugin for plugin in others if error.analyzer in plugin.analyzers]):
             raise
         owners[-1].status, owners[-1].why = "broken", str(error)
-        return _running(config, plugins)
+        return _started(config, plugins)
 
 
-def _why_off(plugin: Listed, config: Config, running: list[str]) -> str:
-    if {*plugin.analyzers} & {*config.disable}:
+def _why_off(plugin: Listed, engine: Engine) -> str:
+    name, lacks = plugin.analyzers[0], engine.bundle.manifest.lacks
+    if name in engine.config.disable:
         return "disabled"
-    if lost := {*plugin.requires} - {*running}:
+    if name in lacks:
+        return f"the model has none: {lacks[name]}"
+    if lost := {*plugin.requires} - {*engine.analyzers}:
         return f"it requires {min(lost)}, which is off"
-    return f"run it with --enable {plugin.analyzers[0]}"
+    return f"run it with --enable {name}"
 
 
 def list_plugins(config: Config, check: bool = False) -> list[Listed]:
@@ -135,9 +144,9 @@ def list_plugins(config: Config, check: bool = False) -> list[Listed]:
     for file in config.plugins:
         listed = Listed(Path(file).name, file, "enabled", "given as a file")
         plugins.append(_imported(listed, partial(load_file, Path(file))))
-    running = _running(config, plugins)
+    engine = _started(config, plugins)
     for plugin in plugins:
-        idle = plugin.analyzers and not plugin.readers and {*plugin.analyzers}.isdisjoint(running)
+        idle = plugin.analyzers and not plugin.readers and {*plugin.analyzers}.isdisjoint(engine.analyzers)
         if plugin.status == "enabled" and idle:
-            plugin.status, plugin.why = "off", _why_off(plugin, config, running)
+            plugin.status, plugin.why = "off", _why_off(plugin, engine)
     return plugins

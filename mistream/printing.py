@@ -1,11 +1,13 @@
 """Keeps what plugins print out of standard output, which carries the events."""
 
+import atexit
 import contextlib
 import ctypes
 import os
 import sys
 import threading
 from collections.abc import Iterator
+from typing import TextIO
 
 _C_LIBRARY = ctypes.CDLL("ucrtbase" if sys.platform == "win32" else None)
 
@@ -15,6 +17,31 @@ def _flush() -> None:
         with contextlib.suppress(AttributeError, OSError, ValueError):  # It may be None, broken or closed.
             stream.flush()  # type: ignore[union-attr]
     _C_LIBRARY.fflush(None)
+
+
+class _OneThreads:
+    """Standard output for the thread that made it, and standard error for the others."""
+
+    def __init__(self, stream: TextIO) -> None:
+        self._stream, self._owner = stream, threading.current_thread()
+
+    def __getattr__(self, name: str) -> object:
+        return getattr(self._stream if threading.current_thread() is self._owner else sys.stderr, name)
+
+
+def divert_other_threads() -> None:
+    """For a command, which writes from one thread: a plugin's own thread may print while no call to it is under way."""
+    sys.stdout = _OneThreads(sys.stdout)
+
+
+def divert_at_exit() -> None:
+    """Call it once plugins are loaded: the last exit handler runs first, so theirs then print to standard error."""
+
+    @atexit.register
+    def divert() -> None:
+        _flush()
+        with contextlib.suppress(OSError):
+            os.dup2(2, 1)
 
 
 @contextlib.contextmanager

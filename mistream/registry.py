@@ -61,7 +61,8 @@ def choose_analyzers(enable: Collection[str], disable: Collection[str], extra: I
         known = {*offered, *(name for entry in installed() for name in names_of(entry))}
         if unknown := unknown - known:
             raise UsageError(f"no analyzer or plugin is named {min(unknown)}; there are {', '.join(sorted(known))}")
-    versions = {plugin.name: plugin.version for plugin in plugins if not plugin.built_in}
+    added = [plugin for plugin in plugins if not plugin.built_in]  # Files in two folders may share a name.
+    versions = {one.name: " ".join(same.version for same in added if same.name == one.name) for one in added}
     return Choice(_in_order(offered, enable, disable), frozenset(spec.name for spec in others), versions)
 
 

@@ -1,7 +1,6 @@
 """The flags that every analysing command has."""
 
-import atexit
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
@@ -44,7 +43,7 @@ _ENGINE_OPTIONS = [
 ]
 
 
-def _with(options: list[Callable[[Command], Command]], command: Command) -> Command:
+def _with(options: Sequence[Callable[[Any], Any]], command: Command) -> Command:
     for option in reversed(options):
         command = option(command)
     return command
@@ -81,11 +80,14 @@ def _print_timings(engine: "Engine") -> None:
 
 def open_engine(config: "Config | str | None" = None, **flags: Any) -> "Engine":
     from mistream.engine import Engine
-    from mistream.printing import prints_to_stderr
+    from mistream.printing import divert_at_exit, divert_other_threads
 
-    engine = Engine(settings(config, **flags))
-    if engine.plugins:  # The last to be registered runs first, so the plugins' own exit handlers print to stderr too.
-        atexit.register(prints_to_stderr.__enter__)
+    config = settings(config, **flags)
+    if config.enabled:
+        divert_other_threads()
+    engine = Engine(config)
+    if engine.plugins:
+        divert_at_exit()
     if wants_timings():
         click.get_current_context().call_on_close(lambda: _print_timings(engine))
     return engine

@@ -12,6 +12,7 @@ from rich.text import Text
 from mistream.codes import CATEGORY_OF, NON_ADHERENT
 from mistream.coding import CODE_NAMES, counted_codes
 from mistream.contract import Event
+from mistream.extras import HAVE_DISPLAYS, in_a_line
 from mistream.scores import Score, clock, key_scores
 
 _COLOURS = {"question": "blue", "reflection": "green", "input": "yellow", "change": "cyan", "sustain": "magenta"}
@@ -39,15 +40,9 @@ def _empathy(result: dict[str, Any]) -> str:
     return f"{result['score']:.1f} ({low:.1f}–{high:.1f})" + (", provisional" if result["provisional"] else "")
 
 
-def _flat(value: object, path: str = "") -> list[str]:
-    if isinstance(value, dict):
-        return [part for key, inner in value.items() for part in _flat(inner, f"{path}{key} ")]
-    return [f"{path}{'–' if value is None else value}"]
-
-
 def _turn(event: Event) -> Table:
-    results = dict(event["results"])
-    _, _, empathy, humor = (results.pop(name, None) for name in ("misc", "fidelity", "empathy", "humor"))
+    results = event["results"]
+    empathy, humor = results.get("empathy"), results.get("humor")
     notes = [_code(code) for code in counted_codes(event)]
     if "codes" in event:
         notes.append(Text("as given" if notes else "no code, as given", "dim"))
@@ -55,7 +50,7 @@ def _turn(event: Event) -> Table:
         notes.append(Text("shared laughter" if humor["shared_laughter"] else "humor", "bright_yellow"))
     if empathy and event["role"] == "counselor":
         notes.append(Text(f"empathy {_empathy(empathy)}", "dim"))
-    notes += [plain(f"{name}: {', '.join(_flat(value))}", "dim") for name, value in results.items()]
+    notes += [plain(f"{name}: {in_a_line(results[name])}", "dim") for name in results if name not in HAVE_DISPLAYS]
     table = Table.grid(padding=(0, 1))
     table.add_column(width=4, justify="right", style="dim")
     table.add_column(width=11, overflow="fold")
@@ -108,7 +103,10 @@ def _summary(event: Event) -> Table:
     for row in _fidelity(fidelity) if fidelity else [("Codes", _counts(misc["codes"]))] if misc else []:
         table.add_row(*row)
     for name, value in results.items():
-        table.add_row(plain(name), plain(", ".join(_flat(value)).replace("_", " ")))
+        line = in_a_line(value)
+        table.add_row(plain(name), plain(line.replace("_", " ") if name in HAVE_DISPLAYS else line))
+    for name, reason in event.get("switched_off", {}).items():
+        table.add_row(plain(name), plain(f"switched off: {reason}", "red"))
     return table
 
 

@@ -10,6 +10,7 @@ import jinja2
 
 from mistream.coding import CODE_NAMES, MITI_NAMES
 from mistream.contract import Event
+from mistream.extras import HAVE_DISPLAYS, in_a_line, pairs
 from mistream.gathering import Gathered, gather
 from mistream.report.moments import exchanges_of, leads, moments
 from mistream.report.transcript import DOUBTFUL_BELOW, KINDS, shown
@@ -34,7 +35,13 @@ def templates(package: str) -> jinja2.Environment:
     return environment
 
 
+def _extras(results: dict[str, Any]) -> list[tuple[str, Any]]:
+    """The dashboard shows cues in a way of its own, and they are no part of a report."""
+    return [(name, value) for name, value in results.items() if name not in HAVE_DISPLAYS and name != "cues"]
+
+
 _TEMPLATES = templates("mistream.report")
+_TEMPLATES.filters |= {"extras": _extras, "pairs": pairs, "in_a_line": in_a_line}
 _TEMPLATES.globals |= {"KINDS": KINDS, "MITI_NAMES": MITI_NAMES, "NAMES": CODE_NAMES, "DOUBTFUL_BELOW": DOUBTFUL_BELOW}
 
 
@@ -86,8 +93,8 @@ def render_turn(event: Event, prefix: str = "s1") -> str:
 
 
 def render_scores(summary: Event) -> str:
-    """The key scores against their thresholds, from a summary so far or a final one."""
-    return _macro("scores.html", "key_scores", summary["results"])
+    """The key scores against their thresholds and the plugins' results, from a summary so far or a final one."""
+    return _macro("scores.html", "key_scores", summary["results"]) + _macro("plugins.html", "plugins", summary)
 
 
 def render_findings(events: Iterable[Event], prefix: str = "s1") -> str:

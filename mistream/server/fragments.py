@@ -3,22 +3,13 @@
 from collections.abc import Callable
 from typing import Any
 
-import jinja2
 import msgspec
 
 from mistream.contract import Event
 from mistream.report import render_scores, render_turn
-from mistream.scores import key_scores
+from mistream.report.page import templates
 
-_TEMPLATES = jinja2.Environment(
-    loader=jinja2.PackageLoader(__package__ or ""),
-    autoescape=True,
-    undefined=jinja2.StrictUndefined,
-    trim_blocks=True,
-    lstrip_blocks=True,
-    auto_reload=False,
-)
-_TEMPLATES.filters["key_scores"] = key_scores
+_TEMPLATES = templates("mistream.server")
 _RENDERERS: dict[str, Callable[[Event], str]] = {"turn": render_turn, "summary": render_scores}
 
 

@@ -23,6 +23,7 @@ TEXT = "text"
 CODES = "codes"
 MODEL_CODES = "model_codes"
 MODEL = "model"
+JSON = "_json"  # after the name of an analyzer that has no columns of its own
 
 # Where a spreadsheet could see a formula start: where it expects semicolons, it also starts a cell after one of
 # those or a line break. Apostrophes before the formula are included, so that escaping can be undone.

@@ -9,6 +9,7 @@ from typing import Any
 from mistream.codes import CATEGORY_OF, MISC28
 from mistream.coding import counted_codes, model_codes
 from mistream.contract import Event
+from mistream.extras import HAVE_DISPLAYS
 from mistream.gathering import Gathered, gather
 from mistream.scores import SCHEMES
 from mistream.tables import columns
@@ -16,7 +17,6 @@ from mistream.tables import columns
 Cell = str | float | bool | None
 Cells = dict[str, Cell]
 
-_HAVE_COLUMNS = frozenset({"encoder", "misc", "empathy", "humor", "fidelity"})
 _SPACE = re.compile(r"\s")
 
 
@@ -28,7 +28,8 @@ def _empathy(results: dict[str, Any]) -> Cells:
 
 def _others(results: dict[str, Any], names: Iterable[str]) -> Cells:
     return {
-        f"{name}_json": json.dumps(results[name], ensure_ascii=False) if name in results else None for name in names
+        name + columns.JSON: json.dumps(results[name], ensure_ascii=False) if name in results else None
+        for name in names
     }
 
 
@@ -91,10 +92,11 @@ def _utterances(event: Event) -> list[Cells]:
     return [_speech(event, text, own, own, utterance["score"]) for text, own, utterance in parts]
 
 
-def _by_utterance(session: Gathered, _: Collection[str]) -> Iterator[Cells]:
+def _by_utterance(session: Gathered, others: Collection[str]) -> Iterator[Cells]:
     for event in session.turns:
+        of_turn = _others(event["results"], others)
         for number, cells in enumerate(_utterances(event), 1):
-            yield {columns.TURN: event["index"] + 1, columns.UTTERANCE: number, **cells}
+            yield {columns.TURN: event["index"] + 1, columns.UTTERANCE: number, **cells, **of_turn}
 
 
 def _fidelity(fidelity: dict[str, Any]) -> Cells:
@@ -126,6 +128,7 @@ def _by_session(session: Gathered, others: Collection[str]) -> Iterator[Cells]:
         **(_fidelity(results["fidelity"]) if "fidelity" in results else {}),
         **{key: results.get("humor", {}).get(key) for key in ("humorous_turns", "shared_laughter_turns")},
         **_others(results, others),
+        **({"switched_off": " ".join(session.summary.get("switched_off", ())) or None} if others else {}),
     }
 
 
@@ -134,7 +137,7 @@ _LAYOUTS = {"turn": _by_turn, "utterance": _by_utterance, "session": _by_session
 
 def rows(events: Iterable[Event], by: str = "turn", analyzers: Iterable[str] = ()) -> Iterator[Cells]:
     """Rows that all have the same columns. Those of `analyzers` that have no columns of their own get one of JSON."""
-    others = [name for name in analyzers if name not in _HAVE_COLUMNS]
+    others = [name for name in analyzers if name not in HAVE_DISPLAYS]
     for session in gather(events):
         for cells in _LAYOUTS[by](session, others):
             yield {columns.SESSION: session.name, **cells, columns.MODEL: session.summary["model"]}

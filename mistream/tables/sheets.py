@@ -58,6 +58,8 @@ def write_xlsx(rows: Iterable[Cells], file: IO[bytes]) -> None:
                 continue
             # A cell of text is never run, so it is escaped only where reading it back would unescape it.
             cell = cell if columns.unescape(cell) == cell else columns.escape(cell)
+            if len(cell) > _LONGEST_CELL and name.endswith(columns.JSON):  # A plugin must not cost the workbook.
+                cell = "too long for a workbook's cell; use --format csv"
             if len(cell) > _LONGEST_CELL:
                 raise MistreamError(
                     f"row {line + 1} has more than the {_LONGEST_CELL:,} characters that fit in a workbook's cell; "

@@ -17,10 +17,12 @@ _COLOURS = {"enabled": "green", "broken": "red"}
 
 def _show(listed: list["Listed"]) -> None:
     """One line for each plugin, however long, so that a search for its name finds its status and the reason."""
+    from mistream.inventory import BUILT_IN
+
     rows = [("plugin", "status", "from", "why")]
     for plugin in listed:
         offers = [*plugin.analyzers, *(f"the {name} reader" for name in plugin.readers)]
-        told = f" (offers {', '.join(offers)})" if offers and plugin.source != "built in" else ""
+        told = f" (offers {', '.join(offers)})" if offers and plugin.source != BUILT_IN else ""
         source = "a file" if plugin.source.endswith(".py") else plugin.source
         rows.append((plugin.name, plugin.status, source, " ".join(f"{plugin.why}{told}".split())))
     names, sources = (max(len(row[column]) for row in rows) for column in (0, 2))
@@ -35,7 +37,7 @@ def _show(listed: list["Listed"]) -> None:
 @click.option("--format", "form", type=click.Choice(["text", "json"]), default="text", show_default=True)
 @plugin_options
 @click.pass_context
-def plugins(context: click.Context, check: bool, form: str, **flags: Any) -> None:
+def plugins(context: click.Context, /, check: bool, form: str, **flags: Any) -> None:
     """List the plugins: enabled, off or broken, and why. `plugins new NAME` starts one of your own.
 
     Exits with 1 if one that is enabled or checked is broken.
@@ -43,8 +45,11 @@ def plugins(context: click.Context, check: bool, form: str, **flags: Any) -> Non
     if context.invoked_subcommand:
         return
     from mistream.inventory import list_plugins
+    from mistream.printing import divert_at_exit, divert_other_threads
 
+    divert_other_threads()
     listed = list_plugins(settings(**flags), check)
+    divert_at_exit()
     if form == "json":
         click.echo(json.dumps([dataclasses.asdict(plugin) for plugin in listed]))
     else:

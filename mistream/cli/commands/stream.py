@@ -123,7 +123,6 @@ def _analysed(engine: "Engine", name: str, session: str, idle: float) -> Iterato
 def stream(input_format: str, session: str, idle: float, url: str | None, **flags: Any) -> None:
     """Read records or a live feed on stdin; write events on stdout as they come."""
     from mistream.cli.output import exit_on_errors, write_jsonl
-    from mistream.printing import prints_to_stderr
 
     name = input_format.lower()
     if url is None:
@@ -132,6 +131,4 @@ def stream(input_format: str, session: str, idle: float, url: str | None, **flag
         raise click.UsageError("with --to the server runs the analyzers; give --plugin and --timings to `serve`")
     else:
         events = _sent(url, name, session, idle, settings(**flags))
-    # The events get standard output to themselves, even against a plugin's thread that prints between two turns.
-    with os.fdopen(os.dup(sys.stdout.fileno()), "wb") as output, prints_to_stderr:
-        write_jsonl(exit_on_errors(events), output)
+    write_jsonl(exit_on_errors(events))
