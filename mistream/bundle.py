@@ -35,6 +35,7 @@ class Manifest(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_def
     analyzers: dict[str, dict[str, Any]]  # each one's wiring, labels and thresholds
     files: dict[str, str]  # SHA-256 by name
     lacks: dict[str, str] = {}  # analyzers that it has no trained head for, and why; the engine skips them
+    succeeds: list[str] = []  # fingerprints of the earlier models whose snapshots it carries on
 
 
 def file_hash(path: Path) -> str:

@@ -145,7 +145,7 @@ class Engine:
 
     def restore(self, snapshot: bytes | str) -> None:
         """Opens a snapshot's sessions, in place of any with the same names."""
-        sessions = load_sessions(snapshot, self.model, self._pipeline.state_versions)
+        sessions = load_sessions(snapshot, self.bundle, self._pipeline)
         self._make_room(sum(name not in self._sessions for name in sessions))
         self._sessions |= sessions
 

@@ -147,6 +147,7 @@ class Pipeline:
             return
         # A third party's failures are counted in the order of the turns.
         ahead = [spec for spec in self.specs if spec.concurrent and spec.name not in self._third_party]
+        jobs = [job for wave in _waves(jobs) for job in wave]  # A part then holds many sessions, to batch together.
         parts = [jobs[start : start + size] for start in range(0, len(jobs), size)]
         with ThreadPoolExecutor(self._threads) as pool:
             for part, _ in zip(parts, pool.map(partial(self._run, ahead), parts), strict=True):
@@ -176,6 +177,12 @@ class Pipeline:
         with self._work_lock:
             turns, seconds = self._work[name]
             self._work[name] = turns + len(jobs), seconds + spent
+
+    def carry_over(self, states: dict[str, State]) -> None:
+        """Fits states that an earlier model left to this one. Only the analyzers with a model of their own need it."""
+        for name, analyzer in self._analyzers.items():
+            if carry_over := getattr(analyzer, "carry_over", None):
+                states[name] = carry_over(states[name])
 
     def summarize(self, states: Mapping[str, State]) -> tuple[dict[str, Any], dict[str, str], dict[str, str]]:
         """The summaries, the failures, and the analyzers that are switched off, whose totals would be short."""

@@ -5,9 +5,11 @@ from dataclasses import replace
 
 import msgspec
 
+from mistream.bundle import Bundle
 from mistream.contract import Role, Turn
 from mistream.errors import UsageError
 from mistream.failures import PREFIX
+from mistream.pipeline import Pipeline
 from mistream.session import Remembered, Session
 from mistream.state import dump_state, load_state
 
@@ -59,8 +61,9 @@ def dump_sessions(sessions: Mapping[str, Session], model: str, state_versions: d
     return msgspec.json.encode(_Snapshot(FORMAT, model, state_versions, stored))
 
 
-def load_sessions(data: bytes | str, model: str, state_versions: dict[str, int]) -> dict[str, Session]:
+def load_sessions(data: bytes | str, bundle: Bundle, pipeline: Pipeline) -> dict[str, Session]:
     """An analyzer that only the snapshot or only the engine has is an error: its totals would be wrong."""
+    model, state_versions = bundle.fingerprint, pipeline.state_versions
     try:
         if (version := msgspec.json.decode(data, type=_Header).format) != FORMAT:
             raise UsageError(f"the snapshot has format {version} and this mistream reads {FORMAT}; upgrade mistream")
@@ -74,7 +77,7 @@ def load_sessions(data: bytes | str, model: str, state_versions: dict[str, int])
                 raise ValueError
     except (ValueError, TypeError, AttributeError, RecursionError):
         raise UsageError("the snapshot is damaged, or is not a mistream snapshot") from None
-    if snapshot.model != model:
+    if snapshot.model not in (model, *bundle.manifest.succeeds):
         raise UsageError(
             f"the snapshot is of model {snapshot.model}, not {model}; use that model or feed the turns again"
         )
@@ -83,4 +86,8 @@ def load_sessions(data: bytes | str, model: str, state_versions: dict[str, int])
             f"the snapshot and this engine differ in the state of {', '.join(unlike)}; "
             "run the analyzers that it was made with, or feed the turns again"
         )
+    if snapshot.model != model:
+        for session in sessions.values():
+            for states in [session.states, *(old.states for old in session.history if old.states)]:
+                pipeline.carry_over(states)
     return sessions

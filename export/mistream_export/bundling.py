@@ -1,5 +1,6 @@
 """Writes a bundle's manifest."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,13 @@ _TERMS = (
 
 
 def write_manifest(
-    folder: Path, name: str, trained_on: list[str], encoder: GraphFiles, analyzers: dict[str, Any], terms: str = _TERMS
+    folder: Path,
+    name: str,
+    trained_on: list[str],
+    encoder: GraphFiles,
+    analyzers: dict[str, Any],
+    terms: str = _TERMS,
+    succeeds: Sequence[str] = (),
 ) -> None:
-    seal(folder, Manifest(FORMAT, name, terms, trained_on, {"encoder": encoder, **GRAPHS}, analyzers, {}))
+    graphs = {"encoder": encoder, **GRAPHS}
+    seal(folder, Manifest(FORMAT, name, terms, trained_on, graphs, analyzers, {}, succeeds=[*succeeds]))

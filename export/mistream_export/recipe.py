@@ -28,6 +28,7 @@ class TrainingRecipe(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     laughter_windows: int = 4  # of Switchboard, per step
     learning_rate: float = 2e-4
     head_learning_rate: float = 1e-3
+    leaning_rate: float = 1e-3  # of each coder's bias towards each label
     caption_rate: float = 0.35  # share of windows stripped of case and punctuation
     word_dropout: float = 0.05
     checkpoint_every: int = 200
@@ -67,6 +68,7 @@ class Recipe(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     humor: HumorRecipe = HumorRecipe()
     teachers: "tuple[Recipe, ...]" = ()
     teacher_share: float = 0.6
+    succeeds: tuple[str, ...] = ()  # the released models whose snapshots this one carries on
     conversations: int | None = None  # read at most this many of each corpus and split: for trial runs
 
 
@@ -100,7 +102,13 @@ def _own_recipe(values: dict[str, Any], path: Path) -> OwnRecipe:
         nested = isinstance(value, dict) and isinstance(merged.get(key), dict)
         merged[key] = merged[key] | value if nested else [value] if key == "data" and isinstance(value, str) else value
     recipe = checked(merged, OwnRecipe, path)
-    unused = ["teachers", "finishing", "conversations", *(["encoder", "decisions"] if recipe.kind == "adapt" else [])]
+    unused = [
+        "teachers",
+        "finishing",
+        "succeeds",
+        "conversations",
+        *(["encoder", "decisions"] if recipe.kind == "adapt" else []),
+    ]
     if strays := [key for key in unused if key in values]:
         raise UsageError(f"{path}: `{strays[0]}` has no use in a recipe of kind {recipe.kind}; remove it")
     return msgspec.structs.replace(

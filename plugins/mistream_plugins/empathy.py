@@ -28,6 +28,13 @@ class Empathy:
         # The sums are kept in double precision, so that the millionth turn still counts.
         return {"sums": self._graph.zeros("sums")[0].astype(np.float64), "estimate": None, "pull": 0.0, "movers": []}
 
+    def carry_over(self, state: dict[str, Any]) -> dict[str, Any]:
+        """Moves an earlier model's evidence just enough to pull this head as far as it pulled that model's."""
+        sums = state["sums"]
+        slopes = self._graph.run({"sums": np.eye(len(sums), dtype=np.float32)})[0][:, -1]
+        way = np.append(0, slopes[1:])  # The evidence's weight stays.
+        return state | {"sums": sums + way * (state["pull"] - sums @ slopes) / (way @ way)}
+
     def _value(self, state: dict[str, Any]) -> dict[str, Any]:
         if state["estimate"] is None:
             return {"score": None, "interval": None, "p_high": None, "provisional": True}

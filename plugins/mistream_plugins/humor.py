@@ -28,6 +28,9 @@ class Humor:
     def initial_state(self) -> dict[str, Any]:
         return {"window": self._graph.zeros("window")[0], "laughers": [None] * _REACH, "humorous": 0, "shared": 0}
 
+    def carry_over(self, state: dict[str, Any]) -> dict[str, Any]:
+        return state | {"window": self.initial_state()["window"]}
+
     def step(self, rows: Sequence[Row]) -> list[Result]:
         scores, windows = self._graph.run(
             {

@@ -59,6 +59,10 @@ class Misc:
     def initial_state(self) -> dict[str, Any]:
         return {"memory": self._graph.zeros("state")[0], "counts": {}}
 
+    def carry_over(self, state: dict[str, Any]) -> dict[str, Any]:
+        """Another model's memory means nothing to this one."""
+        return state | {"memory": self.initial_state()["memory"]}
+
     def _utterances(self, row: Row, choices: list[int], chances: NDArray[np.float32]) -> list[dict[str, Any]]:
         """Neighbours with one code become one utterance, with the mean of their scores."""
         utterances: list[dict[str, Any]] = []

@@ -31,6 +31,20 @@ def test_a_snapshot_of_format_1_goes_on_with_its_bundle_of_format_1():
     assert_agree([*engine.run(TURNS[3:])], unbroken[3:])  # The first of them is a retry.
 
 
+def test_a_snapshot_of_an_earlier_default_keeps_its_counts_and_its_empathy(engine):
+    engine.restore((SAMPLES / "snapshot-1-default.json").read_bytes())
+    before = engine.summary("open")["results"]  # The values are those that 0.1.0 gave.
+    assert before["misc"]["codes"] == {"FI": 1, "FN": 2, "QUO": 1, "REC": 1}
+    assert before["empathy"]["score"] == 3.83141
+
+    retry, backchannel = engine.feed([TURNS[3], replace(TURNS[4], text="Mm-hmm.")])
+    assert (retry["index"], backchannel["index"]) == (3, 4)
+    assert backchannel["results"]["empathy"]["score"] == pytest.approx(3.83141, abs=0.15)
+    revised, *_ = engine.feed(replace(TURNS[2], text="Why is that?"))
+    assert (revised["revised"], revised["results"]["misc"]["category"]) == (True, "question")
+    assert engine.summary("open")["turns"] == 5
+
+
 def test_a_store_of_schema_1_is_read_whole(store):
     listed = {session["session"]: session["turns"] for session in store.listing(10, 0)["sessions"]}
     assert listed == {"open": 4, "ended": 6}

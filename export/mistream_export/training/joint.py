@@ -37,11 +37,13 @@ def _rarity(tokenizer: Tokenizer, material: Material, size: int) -> torch.Tensor
 
 
 def _optimizer(objective: Objective, recipe: Recipe) -> torch.optim.Optimizer:
-    encoder = objective.coder.encoder
-    pretrained = {*encoder.parameters()} - {*encoder.output.parameters()}
+    encoder, plan = objective.coder.encoder, recipe.training
+    rates = dict.fromkeys(objective.parameters(), plan.head_learning_rate)
+    rates |= dict.fromkeys({*encoder.parameters()} - {*encoder.output.parameters()}, plan.learning_rate)
+    rates[objective.leanings.weight] = plan.leaning_rate
     groups = [
-        {"params": [weight for weight in objective.parameters() if (weight in pretrained) == wanted], "peak": rate}
-        for wanted, rate in [(True, recipe.training.learning_rate), (False, recipe.training.head_learning_rate)]
+        {"params": [weight for weight, own in rates.items() if own == rate], "peak": rate}
+        for rate in sorted({*rates.values()})
     ]
     return torch.optim.AdamW(groups, betas=(0.9, 0.99), weight_decay=0.05, fused=True)
 

@@ -83,7 +83,9 @@ def write_bundle(recipe: Recipe, coder: Coder, conversations: Sequence[Conversat
     def publish(name: str, **settings: Any) -> None:
         analyzers[name] = settings
         trained_on = [recipe.encoder.pretrained, *sorted({talk.corpus for talk in conversations})]
-        write_manifest(folder, recipe.name, trained_on, encoder_files(recipe.encoder), analyzers)
+        write_manifest(
+            folder, recipe.name, trained_on, encoder_files(recipe.encoder), analyzers, succeeds=recipe.succeeds
+        )
 
     def of(split: str, *corpora: str) -> list[Conversation]:
         return [talk for talk in conversations if talk.split == split and talk.corpus in corpora]
