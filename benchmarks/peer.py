@@ -1,6 +1,5 @@
 """What a user would otherwise run: RoBERTa-base at its fastest on a CPU, in onnxruntime with dynamic int8."""
 
-import statistics
 import time
 from collections.abc import Sequence
 from pathlib import Path
@@ -63,19 +62,14 @@ class Peer:
         self._graph = Runtime("cpu", 1).load(_GRAPH)
         self._tokenizer = AutoTokenizer.from_pretrained(ROBERTA)
 
-    def _seconds(self, texts: Sequence[str]) -> float:
+    def seconds(self, texts: Sequence[str]) -> float:
         tokens = self._tokenizer(list(texts), padding=True, truncation=True)
         inputs = {"ids": np.array(tokens["input_ids"]), "mask": np.array(tokens["attention_mask"])}
         start = time.perf_counter()
         self._graph.run(inputs)
         return time.perf_counter() - start
 
-    def median_seconds(self, texts: Sequence[str]) -> float:
-        return statistics.median(self._seconds([text]) for text in texts)
-
     def turns_per_second(self, texts: Sequence[str]) -> float:
         """In batches sorted by length."""
         ordered = sorted(texts, key=lambda text: len(self._tokenizer.tokenize(text)))
-        return len(texts) / sum(
-            self._seconds(ordered[start : start + _BATCH]) for start in range(0, len(texts), _BATCH)
-        )
+        return len(texts) / sum(self.seconds(ordered[start : start + _BATCH]) for start in range(0, len(texts), _BATCH))
