@@ -22,7 +22,7 @@ SERVER = "http://127.0.0.1:8000"  # as the manual has it; the test's own server 
 
 QUICK = {"agreement", "analyze", "demo", "doctor", "plugins", "report", "schema", "stream"}
 ADDRESS = re.compile(r"://|\w:\d{4}")  # Nothing that names one is run.
-NOT_AT_HAND = re.compile(rf"{ADDRESS.pattern}|--scheduler|--cluster|runs/|--enable|--plugin|--config|--device cuda")
+NOT_AT_HAND = re.compile(rf"{ADDRESS.pattern}|--scheduler|--cluster|runs/|--enable|--config|--device cuda")
 FEEDS = {"your-speech-to-text": "expected.jsonl", "my-deepgram-client": "deepgram_live.jsonl"}
 FILES = {
     "session.vtt": "zoom_cloud.transcript.vtt",
@@ -133,6 +133,8 @@ def test_the_python_runs(page, folder):
 def test_the_quick_commands_run(page, folder, environment, request):
     prelude = "".join(f"{feed}() {{ cat {shlex.quote(str(SAMPLES / file))}; }}\n" for feed, file in FEEDS.items())
     prelude += 'curl() { command curl --fail "$@"; }\n'
+    for file, code in re.findall(r"as `(\w+\.py)`:\s+```python\n(.*?)```", page.read_text("utf-8"), re.DOTALL):
+        (folder / file).write_text(code, "utf-8")
     for line in (line for line, programs in commands(page) if is_quick(line, programs)):
         script = line.replace(SERVER, request.getfixturevalue("server")) if SERVER in line else line
         shell = ["bash", "-o", "pipefail", "-c", prelude + script]
