@@ -19,8 +19,14 @@ def _parts(value: object) -> dict[Any, Any] | None:
     return None
 
 
+def _packed(value: object) -> object:
+    """A list of floats as an array, which is much quicker to go through."""
+    return np.array(value) if isinstance(value, list) and {*map(type, value)} == {float} else value
+
+
 def walk(value: object, path: str) -> Iterator[tuple[str, Any]]:
     """The value and everything in it, each with its path."""
+    value = _packed(value)
     yield path, value
     for key, part in (_parts(value) or {}).items():
         yield from walk(part, f"{path}[{key!r}]")
@@ -28,6 +34,7 @@ def walk(value: object, path: str) -> Iterator[tuple[str, Any]]:
 
 def size(value: object) -> int:
     """Counts items, characters and array cells. A number counts as one unless it outgrows 64 bits."""
+    value = _packed(value)
     if isinstance(value, np.ndarray):
         return value.size
     if isinstance(value, str):
@@ -48,7 +55,8 @@ def difference(one: Any, other: Any, path: str, tolerance: float = 0) -> str | N
     if isinstance(one, Real) and isinstance(other, Real):
         same = one == other or (math.isnan(one) and math.isnan(other))
         if not (same or (isinstance(one, int) and isinstance(other, int))):
-            same = math.isclose(one, other, rel_tol=tolerance / 10, abs_tol=tolerance)
+            # A large float32 has more noise, but the slack is capped so that two times of day still differ.
+            same = abs(float(one) - float(other)) <= tolerance * min(max(1, abs(float(one)) / 10), 10)
         return None if same else f"{path} was {one}, then {other}"
     if isinstance(one, np.ndarray) and isinstance(other, np.ndarray) and one.dtype.kind == "f":
         same = one.shape == other.shape and np.allclose(one, other, tolerance / 10, tolerance, equal_nan=True)

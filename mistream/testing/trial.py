@@ -14,6 +14,7 @@ from mistream.guard import place_of
 from mistream.testing.comparison import difference, walk
 
 _TOLERANCE = {"cpu": 1e-4, "cuda": 1e-2}
+_DEEPEST = 100  # levels of nesting
 _SCALARS = (str, int, float, np.bool_, np.integer, np.floating, type(None))
 _USE_JSON = "Use numbers, strings, lists, dicts with string keys and numeric arrays; a sorted list can stand for a set."
 
@@ -59,11 +60,10 @@ class Trial:
             return self._spec.build(self._context)
 
     def _check_json(self, value: object, name: str, check: str, problem: str, when: str) -> None:
-        try:
-            parts = list(walk(value, name))
-        except RecursionError:
-            raise self.fault(check, f"{problem} {when}: {name} holds itself, or is nested too deeply.") from None
-        for path, part in parts:
+        for path, part in walk(value, name):
+            if path.count("][") > _DEEPEST:
+                cure = "Nest no earlier state in the new one."
+                raise self.fault(check, f"{problem} {when}: {name} holds itself, or grows ever deeper. {cure}")
             numeric = isinstance(part, np.ndarray) and part.dtype.kind in "biuf"
             if (numeric or isinstance(part, float | np.floating)) and not np.isfinite(part).all():
                 cure = "Give None for a number that does not exist, such as a mean of nothing."

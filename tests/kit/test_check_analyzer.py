@@ -5,6 +5,7 @@ import math
 import random
 import subprocess
 import sys
+import time
 from collections import Counter, deque
 from dataclasses import dataclass
 from importlib.metadata import entry_points
@@ -122,6 +123,7 @@ FAULTY = {
     "a global by session and index": (each(filed_by_session), "memory", "row.state"),
     "hidden state in the summary": (only_in_the_summary(), "memory", "summary was"),
     "random numbers": (each(lambda row: Result(random.random())), "memory", "random number"),
+    "the clock": (each(lambda row: Result(time.time())), "memory", "no clock"),
     "state changed in place": (each(mutates_state, state={"turns": 0}), "mutation", r"row\.state\['turns'\]"),
     "vectors changed in place": (each(mutates_vectors, requires=["encoder"]), "mutation", "row.shared"),
     "a summary that pops": (kept(lambda row: [1], [1], summarize=list.pop), "mutation", "summarize"),
@@ -141,9 +143,11 @@ FAULTY = {
     "a vocabulary": (kept(lambda row: row.state | dict.fromkeys(words(row), 1), {}), "growth", "without bound"),
     "one long string": (kept(lambda row: row.state + row.turn.text[:1], ""), "growth", "without bound"),
     "a growing array": (kept(lambda row: np.append(row.state, 1.0), np.zeros(0)), "growth", "without bound"),
+    "a list of vectors": (kept(lambda row: [*row.state, [0.5] * 1000], []), "growth", "without bound"),
     "a slow leak": (kept(lambda row: row.state + [0] * (row.index % 100 == 0), []), "growth", "without bound"),
     "a set": (kept(lambda row: {"roles": {row.turn.role}}, {}), "snapshot", r"state\['roles'\] is of type set"),
     "an object from the start": (kept(lambda row: None, object()), "snapshot", "at the start"),
+    "ever deeper": (kept(lambda row: {"before": row.state}, {}), "snapshot", "ever deeper"),
     "number keys": (kept(lambda row: {row.index % 2: 1}, {}), "snapshot", "not a string"),
     "a Counter": (kept(counter, Counter()), "snapshot", "KeyError"),
     "a tuple that is compared": (each(lambda row: Result(row.state == (1,)), state=(1,)), "snapshot", "tuple"),
