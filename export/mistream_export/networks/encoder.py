@@ -11,6 +11,9 @@ from transformers import AutoModel, AutoTokenizer
 from mistream_export.recipe import EncoderRecipe
 from mistream_plugins.segmentation import pieces
 
+# A few of GELU's outputs reach 20, and most lie near 0. Steps wide enough for those few would blur all the rest.
+_GELU_CAP = 5
+
 
 class ClippedLinear(nn.Module):
     """A linear layer whose input is clipped to a fixed range, so that static 8-bit quantization costs it little.
@@ -22,9 +25,9 @@ class ClippedLinear(nn.Module):
     limits: Tensor
     shrink: Tensor
 
-    def __init__(self, *sources: nn.Linear, smooth: bool = False) -> None:
+    def __init__(self, *sources: nn.Linear, smooth: bool = False, cap: float | None = None) -> None:
         super().__init__()
-        self.smooth = smooth
+        self.smooth, self.cap = smooth, cap
         self.clips = True
         self.weight = nn.Parameter(torch.cat([source.weight.detach() for source in sources]))
         self.bias = nn.Parameter(torch.cat([source.bias.detach() for source in sources]))
@@ -39,7 +42,7 @@ class ClippedLinear(nn.Module):
             self.weight.div_(self.shrink)
         values = (inputs * self.shrink).flatten().sort().values
         tail = len(values) // 20_000
-        self.limits.copy_(torch.stack([values[tail].clamp(max=0), values[-1 - tail]]))
+        self.limits.copy_(torch.stack([values[tail].clamp(max=0), values[-1 - tail]]).clamp(max=self.cap or torch.inf))
 
     def forward(self, inputs: Tensor) -> Tensor:
         if not self.clips:
@@ -59,7 +62,7 @@ class Layer(nn.Module):
         self.mix = ClippedLinear(source.attention.output.dense)
         self.mix_norm: nn.LayerNorm = source.attention.output.LayerNorm
         self.expand = ClippedLinear(source.intermediate.dense, smooth=True)
-        self.contract = ClippedLinear(source.output.dense)
+        self.contract = ClippedLinear(source.output.dense, cap=_GELU_CAP)
         self.contract_norm: nn.LayerNorm = source.output.LayerNorm
         self.dropped = round(256 * dropout)  # of 256
 
