@@ -9,6 +9,7 @@ import click
 from mistream.cli.options import Command
 
 if TYPE_CHECKING:
+    from mistream.archive.parcels import Runner
     from mistream.cli.inputs import Inputs
     from mistream.contract import Event
     from mistream.segments import Segment
@@ -56,14 +57,9 @@ def take_segment(flags: dict[str, Any]) -> "Segment | None":
     return Segment(**given) if given else None
 
 
-def segment_events(inputs: "Inputs", segment: "Segment | None") -> Iterator[list["Event"]]:
-    """As `inputs.events()`, with a summary's `segment` giving the span that was kept."""
-    if segment is None:
-        yield from inputs.events()
-        return
-    for path in inputs.files:
-        records, spans = segment.cut(inputs.records(path))
-        for event in inputs.engine.run(records):
-            if event["type"] == "summary":
-                event["segment"] = list(spans[event["session"]])
-            yield [event | {"file": click.format_filename(path)} if event["type"] == "error" else event]
+def segment_events(
+    inputs: "Inputs", segment: "Segment | None", runner: "Runner | None" = None
+) -> Iterator[list["Event"]]:
+    """The events of all the files, each cut down to the segment if there is one."""
+    for _, batches in inputs.analyse(inputs.files, segment, runner):
+        yield from batches

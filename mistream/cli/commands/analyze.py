@@ -1,81 +1,139 @@
 """`mistream analyze`."""
 
-import io
-import itertools
+import contextlib
+import os
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterator
+from importlib.util import find_spec
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from mistream.cli.inputs import input_options, open_inputs
-from mistream.cli.options import engine_options
+from mistream.cli.inputs import Inputs, input_options, open_inputs, take_reading
+from mistream.cli.layouts import SUFFIXES, TABLES, Layout
+from mistream.cli.options import engine_options, settings, wants_timings
 from mistream.cli.segment import segment_events, segment_options, take_segment
+from mistream.errors import UsageError
 
 if TYPE_CHECKING:
-    from mistream.contract import Event
+    from mistream.archive.parcels import Runner
+    from mistream.config import Device
 
-_TABLES = ("csv", "xlsx")
-_BY_SUFFIX = {".jsonl": "jsonl", ".csv": "csv", ".xlsx": "xlsx", ".txt": "text"}
+_CLUSTER_WAIT = 20  # seconds
 
 
-def _format(form: str | None, by: str | None, output: Path | None) -> str:
-    if form is None and output is not None:
-        form = _BY_SUFFIX.get(output.suffix.lower())
+def _is_folder(output: str, form: str | None) -> bool:
+    """A new name without an extension is a file if --format is given, and else could only mean a folder."""
+    if output.endswith(("/", os.sep)) or os.path.isdir(output):  # noqa: PTH112 - Path.is_dir can raise.
+        return True
+    return form is None and not Path(output).suffix and not os.path.lexists(output)
+
+
+def _layout(form: str | None, by: str | None, file: Path | None, terminal: bool) -> Layout:
+    if form is None and file is not None:
+        form = next((name for name, suffix in SUFFIXES.items() if suffix == file.suffix.lower()), None)
         if form is None:
-            raise click.UsageError(f"name the output {', '.join(_BY_SUFFIX)}, or pass --format")
-    form = form or ("csv" if by else "text" if sys.stdout.isatty() else "jsonl")
-    if by and form not in _TABLES:
+            raise click.UsageError(f"name the output {', '.join(SUFFIXES.values())} or DIR/, or pass --format")
+    form = form or ("csv" if by else "text" if terminal else "jsonl")
+    if by and form not in TABLES:
         raise click.UsageError("--by goes with --format csv or xlsx")
-    if form == "xlsx" and output is None and sys.stdout.isatty():
+    if form == "xlsx" and terminal:
         raise click.UsageError("a workbook needs a file; pass -o FILE.xlsx")
-    return form
+    return Layout(form, by or "turn")
 
 
-def _write_text(batches: Iterable[list["Event"]], file: IO[bytes]) -> None:
-    from mistream.cli.view import show
+@contextlib.contextmanager
+def _running(
+    flags: dict[str, Any], cluster: str | None, wait: int | None, insecure: bool
+) -> Iterator[tuple[Inputs, "Runner", "Device"]]:
+    """The inputs, what analyses them, and on which device."""
+    from mistream.archive.parcels import Local
 
-    if file is sys.stdout.buffer:
-        show(batches)
-    else:
-        text = io.StringIO()
-        show(batches, text)
-        file.write(text.getvalue().encode())
+    if cluster is None:
+        if wait or insecure:
+            raise click.UsageError("--cluster-wait and --insecure go with --cluster")
+        inputs = open_inputs(**flags)
+        local = Local(inputs.engine)
+        yield inputs, local, "cuda" if local.on_cuda else "cpu"
+        return
+    if wants_timings():
+        raise click.UsageError("--timings measures this computer's analyzers; time a few files without --cluster")
+    if not find_spec("distributed"):
+        raise UsageError(
+            "--cluster needs Dask; install mistream with its `cluster` extra: pip install 'mistream[cluster]'"
+        )
+    from mistream.archive.addresses import scheduler_address
+    from mistream.archive.cluster import connect
+
+    address = scheduler_address(cluster, insecure)
+    # With `auto` on each worker, a session's result would depend on the worker that got it.
+    device: Device = "cuda" if settings(flags["config"], device=flags["device"]).device == "cuda" else "cpu"
+    inputs = open_inputs(**flags | {"device": "cpu"})
+    with connect(address, wait or _CLUSTER_WAIT, insecure) as workers:
+        workers.prepare(inputs.engine, device)
+        yield inputs, workers, device
 
 
 @click.command()
 @click.option(
     "--format",
     "form",
-    type=click.Choice(["jsonl", "text", *_TABLES]),
+    type=click.Choice(["jsonl", "text", *TABLES]),
     help="[default: by the output's name; else text on a terminal, jsonl when piped]",
 )
 @click.option("--by", type=click.Choice(["turn", "utterance", "session"]), help="A table's rows.  [default: turn]")
 @click.option(
-    "-o", "--output", metavar="FILE", type=click.Path(dir_okay=False, path_type=Path), help="Write to this file."
+    "-o",
+    "--output",
+    metavar="FILE|DIR/",
+    type=click.Path(readable=False),
+    help="Write to this file; or to this folder, a file for each input, resuming a run that was stopped.",
 )
+@click.option("--cluster", metavar="ADDRESS", help="Analyse on the workers of this Dask scheduler.")
+@click.option(
+    "--cluster-wait",
+    metavar="SECONDS",
+    type=click.IntRange(1, 604_800),
+    help=f"How long to wait for the scheduler, or for a worker.  [default: {_CLUSTER_WAIT}]",
+)
+@click.option("--insecure", is_flag=True, help="Allow a cluster beyond loopback without TLS.")
 @segment_options
 @input_options
 @engine_options
-def analyze(form: str | None, by: str | None, output: Path | None, **flags: Any) -> None:
+def analyze(
+    form: str | None,
+    by: str | None,
+    output: str | None,
+    cluster: str | None,
+    cluster_wait: int | None,
+    insecure: bool,
+    **flags: Any,
+) -> None:
     """Code transcript files, or folders of them."""
-    from mistream.cli.output import Outcome, open_output, write_jsonl
+    from mistream.cli.output import Outcome, open_output
 
-    output = None if str(output) == "-" else output
-    form, segment = _format(form, by, output), take_segment(flags)
-    inputs, outcome = open_inputs(**flags), Outcome()
-    with open_output(output, [*inputs.files, flags["config"]]) as file:
-        tell = form in _TABLES or (form == "jsonl" and output is not None)
-        batches = outcome.watch(segment_events(inputs, segment), tell=tell)
-        if form == "jsonl":
-            write_jsonl(batches, file)
-        elif form == "text":
-            _write_text(batches, file)
-        else:
-            from mistream.tables.rows import rows
-            from mistream.tables.sheets import write_csv, write_xlsx
+    if output == "":
+        raise click.UsageError("the name after -o is empty")
+    output = None if output == "-" else output
+    folder = Path(output) if output and _is_folder(output, form) else None
+    file = Path(output) if output and not folder else None
+    layout, segment = _layout(form, by, file, not output and sys.stdout.isatty()), take_segment(flags)
+    if folder:
+        from mistream.cli.results import Results
+        from mistream.cli.resuming import Resumption, settings_digest
 
-            table = rows(itertools.chain.from_iterable(batches), by or "turn", inputs.engine.analyzers)
-            (write_csv if form == "csv" else write_xlsx)(table, file)
+        results = Results(folder)
+        running = _running(flags | {"is_result": results.includes}, cluster, cluster_wait, insecure)
+        with running as (inputs, runner, device), results.held():
+            given = settings_digest(inputs.engine, device, segment, take_reading(flags))
+            outcome = Resumption(inputs, results, layout, given).run(segment, runner)
+    else:
+        outcome, tell = Outcome(), layout.form in TABLES or (layout.form == "jsonl" and file is not None)
+        with (
+            _running(flags, cluster, cluster_wait, insecure) as (inputs, runner, _),
+            open_output(file, [*inputs.files, flags["config"], *inputs.engine.config.plugins]) as stream,
+        ):
+            batches = outcome.watch(segment_events(inputs, segment, runner), tell=tell)
+            layout.write(batches, stream, inputs.engine.analyzers)
     outcome.exit()
