@@ -8,6 +8,7 @@ import io
 import itertools
 import logging
 import secrets
+import threading
 import time
 import warnings
 from collections.abc import Callable, Iterator
@@ -127,16 +128,31 @@ def _opened(answer: io.BytesIO | MistreamError) -> Replies:
     return unseal(answer)
 
 
+def _client(address: str, patience: float) -> Any:
+    """Dask's own timeout leaves out the handshake, so a port that is open but silent would hold it for ever."""
+    made: concurrent.futures.Future[Client] = concurrent.futures.Future()
+
+    def make() -> None:
+        try:
+            made.set_result(Client(address, timeout=patience))  # type: ignore[no-untyped-call]
+        except Exception as error:
+            made.set_exception(error)
+
+    threading.Thread(target=make, daemon=True).start()
+    return made.result(patience + _CLOSE_SECONDS)
+
+
 @contextlib.contextmanager
 def connect(address: str, patience: float, insecure: bool) -> Iterator[Cluster]:
     """`address` comes from `scheduler_address`. Given none, Dask would start a cluster that is open to the network."""
-    logging.getLogger("distributed").setLevel(logging.CRITICAL)  # It would repeat our errors, with tracebacks.
+    for name in ("distributed", "distributed.client"):  # They would repeat our errors, with tracebacks.
+        logging.getLogger(name).setLevel(logging.CRITICAL)
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Sending large graph")
         try:
-            client: Any = Client(address, timeout=patience)  # type: ignore[no-untyped-call]
+            client = _client(address, patience)
         except Exception as error:
-            cause = " ".join(str(error.__cause__ or error).split()) or type(error).__name__
+            cause = " ".join(str(error.__cause__ or error).split()) or "no answer"
             raise RunnerError(
                 f"cannot reach a Dask scheduler at {address} ({cause}); is `dask scheduler` running there?"
             ) from None

@@ -69,7 +69,8 @@ def _running(
     address = scheduler_address(cluster, insecure)
     # With `auto` on each worker, a session's result would depend on the worker that got it.
     device: Device = "cuda" if settings(flags["config"], device=flags["device"]).device == "cuda" else "cpu"
-    inputs = open_inputs(**flags | {"device": "cpu"})
+    flags = flags | {"device": "cpu"}  # This engine only tells what the workers must build.
+    inputs = open_inputs(**flags)
     with connect(address, wait or _CLUSTER_WAIT, insecure) as workers:
         workers.prepare(inputs.engine, device)
         yield inputs, workers, device
