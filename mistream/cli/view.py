@@ -29,7 +29,7 @@ def plain(value: object, style: str = "") -> Text:
 
 
 def _code(code: str) -> Text:
-    colour = "red" if code in NON_ADHERENT else _COLOURS.get(CATEGORY_OF.get(code, ""), "dim")
+    colour = "red" if code in (*NON_ADHERENT, "PERSUADE") else _COLOURS.get(CATEGORY_OF.get(code, ""), "dim")
     return plain(f"{code} {CODE_NAMES.get(code, '')}", colour)
 
 
@@ -44,7 +44,9 @@ def _turn(event: Event) -> Table:
     results = event["results"]
     empathy, humor = results.get("empathy"), results.get("humor")
     notes = [_code(code) for code in counted_codes(event)]
-    if "codes" in event:
+    if event["role"] == "other":
+        notes.append(Text("not scored", "dim"))
+    elif "codes" in event:
         notes.append(Text("as given" if notes else "no code, as given", "dim"))
     if humor and humor["humorous"]:
         notes.append(Text("shared laughter" if humor["shared_laughter"] else "humor", "bright_yellow"))
@@ -56,8 +58,7 @@ def _turn(event: Event) -> Table:
     table.add_column(width=11, overflow="fold")
     table.add_column(overflow="fold")
     speaker = plain(event["speaker"], "bold" if event["role"] == "counselor" else "")
-    table.add_row(str(event["index"] + 1), speaker, plain(event["text"]))
-    table.add_row("", "", Text(" · ").join(notes))
+    table.add_row(str(event["index"] + 1), speaker, Text("\n").join([plain(event["text"]), Text(" · ").join(notes)]))
     return table
 
 

@@ -1,13 +1,12 @@
 """The readers that plugins offer, and the choice of one for a file."""
 
-import contextlib
-import sys
 from collections.abc import Collection
 
 from mistream.contract import Record
 from mistream.errors import InputError, MistreamError, UsageError
+from mistream.loading import load_plugins
+from mistream.printing import prints_to_stderr
 from mistream.reading.contract import Reader, RoleModel, Skipped, Source
-from mistream.registry import load_plugins
 
 
 class Formats:
@@ -35,12 +34,12 @@ class Formats:
     def read(self, source: Source, chosen: Reader | None) -> tuple[Reader, list[Record | Skipped]]:
         for reader in [chosen] if chosen else self.readers:
             try:
-                with contextlib.redirect_stdout(sys.stderr):
+                with prints_to_stderr:
                     if chosen or reader.recognises(source):
                         return reader, list(reader.read(source))
             except MistreamError:
                 raise
-            except Exception as error:  # Its message could quote speech.
+            except (Exception, SystemExit) as error:  # Its message could quote speech.
                 raise InputError(f"the {reader.name} reader failed with {type(error).__name__}") from error
         raise InputError(
             "it is not a transcript in a format that mistream knows; save it as .docx, .xlsx, .csv or UTF-8 text"

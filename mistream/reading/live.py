@@ -9,10 +9,11 @@ from dataclasses import dataclass, replace
 from mistream.contract import Problem, Record, Role, Turn
 from mistream.errors import InputError
 from mistream.reading.assembly import Assembly, Change
-from mistream.reading.casting import NO_SPEAKERS, listed
+from mistream.reading.casting import NO_SPEAKERS
 from mistream.reading.contract import Feed, Segment, parse_json
 from mistream.reading.joining import UNKNOWN
 from mistream.reading.language import LanguageGate
+from mistream.reading.names import listed
 from mistream.roles import LONE_LETTERS, label_key, live_role
 from mistream.session import REACH
 from mistream.wire import MAX_RECORD_BYTES
@@ -112,7 +113,7 @@ class LiveFeed:
     def _message(self, line: int, data: bytes) -> list[Record | Retold]:
         try:
             if len(data) > MAX_RECORD_BYTES:
-                raise InputError("the message is larger than the limit of 1 MB")
+                raise InputError(f"the message is larger than the limit of {MAX_RECORD_BYTES >> 20} MB")
             heard = list(self._feed.take(parse_json(data)))
         except InputError as error:
             return [Problem(str(error), line, self._session)]

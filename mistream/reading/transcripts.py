@@ -10,15 +10,17 @@ from typing import Any, BinaryIO
 
 from mistream.contract import Problem, Record, Role, Turn
 from mistream.errors import InputError, UsageError
-from mistream.reading.casting import Cast, cast, listed, matching, speaker_key
+from mistream.reading.casting import Cast, cast
 from mistream.reading.contract import COLUMNS, Skipped, Source
 from mistream.reading.formats import Formats
 from mistream.reading.language import language_problem
+from mistream.reading.names import labels_of, listed, matching, speaker_key
 from mistream.roles import LONE_LETTERS, label_key, live_role, named_roles, role_word
 
 _LOG = logging.getLogger("mistream")
 MAX_FILE_BYTES = 100 << 20
 _TOO_LARGE = f"it is larger than the limit of {MAX_FILE_BYTES >> 20} MB; split it into smaller files"
+_RECORDINGS = frozenset({".aac", ".flac", ".m4a", ".mkv", ".mov", ".mp3", ".mp4", ".ogg", ".wav", ".webm", ".wma"})
 
 
 def _names(names: str | Collection[str] | None) -> list[str]:
@@ -61,6 +63,8 @@ class Transcripts:
 
     def read(self, path: Path, session: str | None = None, alone: bool = True) -> list[Record]:
         """A file's records. Unless it is read `alone`, the names given may be meant for other files."""
+        if not self.reader and path.suffix.lower() in _RECORDINGS - self.formats.suffixes:
+            raise InputError("it is a recording, and mistream reads transcripts, such as Zoom's .vtt file")
         try:
             if path.is_dir() and not any(file.suffix.lower() in self.formats.suffixes for file in path.iterdir()):
                 raise InputError(f"the folder holds no transcript ({', '.join(sorted(self.formats.suffixes))})")
@@ -112,7 +116,7 @@ class Transcripts:
             f"session {name}: {note}" if len(sessions) > 1 else note for name in casts for note in casts[name].notes
         ]
         if alone and self._named and any(one.guessed for one in casts.values()):
-            labels = {speaker_key(turn): turn.speaker or "" for turns in sessions.values() for turn in turns}
+            labels = labels_of([turn for turns in sessions.values() for turn in turns])
             if not any(matching(name, labels) for name in self._named):
                 raise InputError(
                     f"no speaker is named {listed(self._named)}; pass --counselor with one of {listed(labels.values())}"

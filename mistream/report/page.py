@@ -60,7 +60,11 @@ def _session(session: Gathered) -> dict[str, Any]:
         "results": results,
         "turns": turns,
         "given": sum("codes" in event for event in session.turns),
-        "counselors": list(dict.fromkeys(turn.event["speaker"] for turn in turns if turn.role == "counselor")),
+        "recoded": sum(turn.recoded for turn in turns),
+        "speakers": {
+            role: list(dict.fromkeys(turn.event["speaker"] for turn in turns if turn.role == role))
+            for role in ("counselor", "client", "other")
+        },
         "span": (min(times), max(times)) if times else None,
         "strong": strong,
         "weak": weak,

@@ -58,6 +58,12 @@ class Shown:
         return str(self.event["role"])
 
     @property
+    def recoded(self) -> bool:
+        """Whether people's codes differ from the model's."""
+        misc = self.event["results"].get("misc")
+        return bool(misc) and self.role != "other" and counted_codes(self.event) != model_codes(misc)
+
+    @property
     def when(self) -> str:
         return clock(self.event["start"]) if "start" in self.event else f"turn {self.event['index'] + 1}"
 

@@ -3,6 +3,7 @@ import json
 import os
 import re
 import subprocess
+from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
@@ -11,6 +12,7 @@ import mistream
 from mistream import Turn
 from mistream.cli import inputs, main
 from mistream.reading.folders import session_names
+from mistream.reading.formats import Formats
 
 TALK = "T: What brings you in?\nC: My doctor.\n"
 
@@ -128,6 +130,16 @@ def test_an_enabled_plugin_adds_a_format(tmp_path, monkeypatch):
     ]
     with pytest.raises(mistream.InputError, match="no speakers"):
         mistream.read(tmp_path / "a.txt")
+
+
+def test_a_reader_that_prints_and_exits_costs_only_its_file(capfd):
+    def read(source):
+        os.write(1, b"noise")
+        raise SystemExit(source.text)
+
+    with pytest.raises(mistream.InputError, match=r"^the rude reader failed with SystemExit$"):
+        Formats().read(mistream.Source(Path("a.txt"), b"speech", session="a"), mistream.Reader("rude", bool, read))
+    assert capfd.readouterr() == ("", "noise")
 
 
 def settled(events):

@@ -71,6 +71,7 @@ def test_front_matter_that_looks_like_turns_is_not_coded(said):
         "Note: I mean it.",
         "My wife said: Stop.",
         "Beer: two cans.",
+        "Wine: One glass.",
         "end of the session.",
         "and then I left the meeting",
         "details",
@@ -79,6 +80,29 @@ def test_front_matter_that_looks_like_turns_is_not_coded(said):
 )
 def test_a_continuing_line_stays_speech(line, said):
     assert said("a.txt", f"T: Well?\nC: So.\n{line}\nT: I see.")[1] == (C, f"So. {line}")
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        "T: Well?\n\nC: So:\n{}\n\nT: I see.",
+        "T: Well?\n\nC: So.\n{}\n\nT: I see.",
+        "T: Well?\nC: So:\n{}\nT: I see.",
+        "[0:01] T: Well?\n[0:02] C: So.\n{}\n[0:09] T: I see.",
+        "1. T: Well?\n2. C: So.\n{}\n3. T: I see.",
+    ],
+)
+def test_items_that_a_speaker_lists_are_no_speakers(script, said):
+    _, (role, text), _ = said("a.txt", script.format("Darts: Twice a week.\nBingo: Never."))
+    assert (role, text[4:]) == (C, "Darts: Twice a week. Bingo: Never.")
+
+
+@pytest.mark.parametrize("gap", ["\n", "\n\n"])
+def test_a_stranger_whose_one_line_is_set_like_the_others_is_a_speaker(gap, said):
+    assert said("a.txt", gap.join(["T: Well?", "C: So.", "Ana: Time is up.", "T: I see."]))[2] == (
+        "other",
+        "Time is up.",
+    )
 
 
 def test_under_a_header_a_time_or_a_colon_is_speech(said):

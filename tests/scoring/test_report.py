@@ -156,6 +156,29 @@ def test_the_command_writes_the_page_and_owns_up_to_bad_input(cli, saved, tmp_pa
     assert "The scores may be incomplete" in html
 
 
+def test_a_pdf_is_not_written_as_html(cli, saved, tmp_path):
+    cli("report", saved([{"role": "client", "text": "Hello."}]), "-o", tmp_path / "out.pdf", status=2)
+    assert not (tmp_path / "out.pdf").exists()
+
+
+def test_the_page_says_who_had_which_role_and_owns_up_to_having_no_client(opened, engine):
+    turns = [Turn("Hello.", speaker=name, role=role) for name, role in [("Dana", "counselor"), ("Ana", "other")]]
+    assert "Nobody was taken for the client" in opened(engine.run(turns)).inner_text("main")
+    shown = opened(engine.run([*turns, Turn("Hello.", speaker="Sam", role="client")]))
+    assert shown.inner_text("header .note").startswith("Counselor: Dana · Client: Sam · Not scored: Ana · 3 turns")
+    assert "Nobody" not in shown.inner_text("main")
+
+
+def test_only_turns_whose_codes_were_changed_are_marked_so(opened, engine):
+    events = list(engine.run(session(lines=LINES[:2])))
+    for event, code in zip(events, ["QUO", "R-"], strict=False):
+        utterances = [{"span": [0, 6], "code": code, "score": 0.9}]
+        event["results"]["misc"] |= {"utterances": utterances, "seeking_collaboration": False}
+    shown = opened(events)
+    assert shown.locator(".who").all_inner_texts() == ["counselor", "client\nrecoded"]
+    assert "differ from the model’s in 1," in shown.inner_text(".caveat")
+
+
 def test_rounding_never_lifts_a_score_onto_a_threshold():
     score = Score("", 39.96, True, "", "", {"fair": 40, "good": 50})
     assert (score.text, score.level) == ("39.96%", "below fair")

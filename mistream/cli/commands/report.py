@@ -1,12 +1,13 @@
 """`mistream report`."""
 
 import itertools
+import sys
 from pathlib import Path
 from typing import Any
 
 import click
 
-from mistream.cli.inputs import input_options, open_inputs
+from mistream.cli.inputs import input_options, notify, open_inputs
 from mistream.cli.options import engine_options
 from mistream.cli.segment import segment_events, segment_options, take_segment
 
@@ -28,6 +29,8 @@ def report(output: Path, **flags: Any) -> None:
     from mistream.cli.output import Outcome, open_output
     from mistream.report import render
 
+    if output.suffix.lower() in (".pdf", ".doc", ".docx"):
+        raise click.UsageError("the page is HTML; name the output FILE.html, and print it from a browser for a PDF")
     segment = take_segment(flags)
     inputs, outcome = open_inputs(**flags), Outcome()
     # The shell turns `-o *.vtt` into an output and some inputs, so a transcript could be lost to a forgotten name.
@@ -36,4 +39,6 @@ def report(output: Path, **flags: Any) -> None:
     with open_output(output, inputs.files) as file:
         batches = outcome.watch(segment_events(inputs, segment), tell=True)
         file.write(render(itertools.chain.from_iterable(batches)).encode())
+    if sys.stderr.isatty() and output.is_file():
+        notify(f"wrote {output}; open it in a browser")
     outcome.exit()

@@ -24,6 +24,7 @@ _ENTITY = re.compile(r"&#?\w{1,10};")
 _COMMENT = re.compile(r"NOTE(?:\s.*)?|STYLE|REGION")
 _BROKEN_TIMING = re.compile(r".{0,30}-->.{0,80}")
 _BRACKETED = re.compile(r"\[([^\[\]]{1,60})\] +(.+)")
+_MANY_CUES = 8
 
 
 @dataclass
@@ -92,7 +93,8 @@ def _by_label(cues: list[_Cue], source: Source) -> list[list[tuple[int, str | No
     plain = [[(number, _plain(line)) for number, line in cue.lines] for cue in cues]
     # A line that only wraps the one before may follow a known label, but does not bring in a new one.
     openers = [text for lines in plain for place, (_, text) in enumerate(lines) if not place or text[:1] in "->"]
-    speakers = find_speakers(filter(None, map(split_label, openers)), source.speakers)
+    labels = [split for text in openers if (split := split_label(text))]
+    speakers = find_speakers(labels, source.speakers, throughout=_MANY_CUES <= len(labels) == len(openers))
     if not speakers:
         speakers = find_speakers(filter(None, map(_candidate, openers)), source.speakers)
     names = [lines[0][1] for lines in plain if len(lines) > 1 and could_be_label(lines[0][1])]

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from mistream import InputError, Problem, Skipped, Source, Turn, join_turns
 from mistream.contract import Record
-from mistream_plugins.readers.jsonl import first_values, json_values
+from mistream_plugins.readers.json_values import first_values, json_values
 from mistream_plugins.readers.shapes import has, shaped
 
 _MACHINERY = frozenset({"system", "developer", "tool", "function"})

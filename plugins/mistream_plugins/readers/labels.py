@@ -5,49 +5,35 @@ import unicodedata
 from collections.abc import Collection, Iterable
 
 from mistream.roles import LONE_LETTERS, label_key, role_word
+from mistream_plugins.readers.vocabulary import FIELDS, NO_NAMES, PARTICLES, TOPICS
 
 _GENERIC = re.compile(r"(?:speaker|spk|voice|person|unknown(?: speaker)?|s)[ _-]?(?:\d+|[a-z])?|user|assistant")
-_ASIDE = re.compile(r" ?\([^()]{0,40}\)")
-_MANNER = re.compile(r"\([a-z/ ,]+\)")
+# A label has no colon or square bracket, except in an aside: "Dana [she/her]", "Dana (pronouns: she/her)".
+LABEL = r"(?>(?<=\S )[(\[][^()\[\]\d]{1,40}[)\]]|[^:\[\]]){1,100}?"
+_ASIDE = re.compile(r" ?\([^()]{0,40}\)|(?<=\S) \[[^\[\]]{1,40}\]")
+_MANNER = re.compile(r"[(\[][a-z/ ,]+[)\]]")
+# Pronouns and credentials, which a meeting's display name may have any number of.
+_TRIMMINGS = re.compile(r"\b(?i:s?he|they)(?: ?/ ?\w{2,6})+|, ?(?:[A-Z][a-z]{0,2}\.?){2,8}(?![\w'’])(?:-\w{1,4})?")
 _NAME = re.compile(r"[\w+@][^\t:;?!…\"“”=<>*()\[\]{}]{0,59}")
 _WORD = re.compile(r"[^\W\d_][\w'’]*")
 _ADVERB = re.compile(r"\w\w(?:ful|ous|ent|ant|te|ed|ing|ical|ct|ab|ib)ly$")
-_PARTICLES = frozenset(re.findall(r"\w+", "al bin da de del della den der di du el la le van von y iphone ipad"))
-_NO_NAMES = frozenset(
-    re.findall(
-        r"[\w']+",
-        """about actually again also and another answer anyway basically because besides both bottom but bye cons even
-        example finally first for frankly goodbye great hello here here's hey hi honestly how i'd i'll i'm i've if
-        imagine is it it's just last lastly let's like listen literally look maybe mean mostly my next no now obviously
-        oh ok okay one option or personally plus point problem pros question quote reason reasons really remember right
-        rule said second see seriously step sure tell thank thanks that that's the then there they thing things think
-        third this three tip today tomorrow translation truth two um wait warning we well what what's when why yeah yes
-        yesterday you your morning mornings evening evenings night nights weekdays weekend weekends monday tuesday
-        wednesday thursday friday saturday sunday mondays fridays saturdays sundays best worst idea plan result
-        trouble""",
-    )
-)
-_FIELDS = frozenset(
-    re.findall(
-        r"\w+",
-        """age attendees audio author behavior behaviour by case code coder context date description disclaimer duration
-        file filename goal id key keywords kind language legend length location meeting name note notes number
-        participants place present project recorded recording session setting site source speakers study subject summary
-        target time title topic transcriber transcript version""",
-    )
-)
+_COLON = re.compile(rf"(?:[-–•>]{{1,2}} ?)?(?:\[([^\[\]]{{1,60}})\]|({LABEL})) ?:(?!//|(?<=\d:)\d\d)\s*(.*)", re.S)
 
 
 def tidy(text: str) -> str:
     return " ".join(text.replace("\0", "").split())
 
 
+def _bare(label: str) -> str:
+    return _TRIMMINGS.sub("", _ASIDE.sub("", label))
+
+
 def _words(label: str) -> list[str]:
-    return _WORD.findall(_ASIDE.sub("", unicodedata.normalize("NFC", label)).replace("’", "'"))
+    return _WORD.findall(_bare(unicodedata.normalize("NFC", label)).replace("’", "'"))
 
 
 def could_be_label(label: str) -> bool:
-    return bool(_NAME.fullmatch(_ASIDE.sub("", label))) and len(_words(label)) <= 6
+    return bool(_NAME.fullmatch(_bare(label))) and len(_words(label)) <= 6
 
 
 def is_conventional(label: str) -> bool:
@@ -58,21 +44,26 @@ def is_conventional(label: str) -> bool:
 
 def is_field(label: str) -> bool:
     """The name of a field in a transcript's front matter, such as "Date" or "Participant ID"."""
-    return any(word.lower() in _FIELDS for word in _words(label))
+    return any(word.lower() in FIELDS for word in _words(label))
 
 
 def _is_plain_speech(label: str) -> bool:
-    return any(word.lower() in _NO_NAMES or _ADVERB.search(word) for word in _words(label))
+    return any(word.lower() in NO_NAMES or _ADVERB.search(word) for word in _words(label))
 
 
 def is_name(text: str) -> bool:
     words = _words(text)
-    capitals = all(not word[0].islower() or word.lower() in _PARTICLES for word in words)
+    capitals = all(not word[0].islower() or word.lower() in PARTICLES for word in words)
     return bool(words) and capitals and could_be_label(text) and not _is_plain_speech(text)
 
 
-def find_speakers(candidates: Iterable[tuple[str, str]], named: Collection[str]) -> dict[str, str]:
-    """From what could be labels, each with the text after it, the speakers: their first spelling, by their key."""
+def find_speakers(
+    candidates: Iterable[tuple[str, str]], named: Collection[str], throughout: bool = False
+) -> dict[str, str]:
+    """From what could be labels, each with the text after it, the speakers: their first spelling, by their key.
+
+    Where a program has put labels `throughout`, as Zoom does on every cue, a rare one need not look like a name.
+    """
     found: dict[str, list[tuple[str, str]]] = {}
     for label, text in candidates:
         found.setdefault(label_key(label), []).append((label, text))
@@ -85,8 +76,10 @@ def find_speakers(candidates: Iterable[tuple[str, str]], named: Collection[str])
         opens_speech = not cased or any(not text[:1].islower() for _, text in uses)
         if key in named or is_conventional(label):
             accepted = True
-        elif is_field(label):
+        elif is_field(label) or key in TOPICS:
             accepted = often and len(uses) > 2 and is_name(label)  # Justin Case
+        elif throughout and not _is_plain_speech(label):
+            accepted = True
         elif is_name(label):
             accepted = opens_speech or often or len(_words(label)) > 1
         elif _is_plain_speech(label):
@@ -98,9 +91,6 @@ def find_speakers(candidates: Iterable[tuple[str, str]], named: Collection[str])
     # "Dana (laughs)" and "Dana (she/her)" are Dana.
     bare = {key: label_key(_ASIDE.sub("", label)) for key, label in speakers.items() if _MANNER.search(label)}
     return {key: speakers.get(bare.get(key, key), label) for key, label in speakers.items()}
-
-
-_COLON = re.compile(r"(?:[-–•>]{1,2} ?)?(?:\[([^\[\]]{1,60})\]|([^:\[\]]{1,100}?)) ?:(?!//|(?<=\d:)\d\d)\s*(.*)", re.S)
 
 
 def split_label(line: str) -> tuple[str, str] | None:

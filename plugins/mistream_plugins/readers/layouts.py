@@ -1,6 +1,7 @@
 """The ways in which a written transcript marks who speaks, and the choice of the one that a file uses."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 from typing import NamedTuple
 
@@ -8,6 +9,7 @@ from mistream.roles import label_key
 from mistream_plugins.marks import blank_marks, has_laughter
 from mistream_plugins.readers.clock import CLOCK
 from mistream_plugins.readers.labels import (
+    LABEL,
     could_be_label,
     find_speakers,
     is_conventional,
@@ -29,13 +31,14 @@ STAMP = rf"[\[(]?{CLOCK}(?: ?(?:-{{1,2}}>?|–) ?{CLOCK})?[\])]?"
 _LEAD = re.compile(rf"(?:\d{{1,5}}(?:[.)]? |\t))?(?:({STAMP})(?:\t({STAMP}))?[\s:|–-]{{0,4}})?")
 _STAMPED_LABEL = re.compile(rf"([^:]{{1,100}}?)[\s–-]{{0,4}}({STAMP})\s?:(?!\d)\s*(.*)")
 _TEXT_STAMP = re.compile(rf"(?=[\[(])({STAMP})\s*")
-_HEADER = re.compile(rf"(?:#+ )?\[?([^:\[\]]{{1,100}}?)\]?:?[\s|•·–-]{{1,12}}({STAMP}):?")
-_TIME_FIRST = re.compile(rf"(?:#+ )?({STAMP})[\s|–-]{{1,12}}\[?([^:\[\]]{{1,100}}?)\]?:?")
+_HEADER = re.compile(rf"(?:#+ )?\[?({LABEL})\]?:?[\s|•·–-]{{1,12}}({STAMP}):?")
+_TIME_FIRST = re.compile(rf"(?:#+ )?({STAMP})[\s|–-]{{1,12}}\[?({LABEL})\]?:?")
 # Speech may end in a time too: "I left at 6:30". Most headers set their time apart.
 _APART = re.compile(r"\s\s|\t|[\[(]")
 _TIME_AS_SPEECH = re.compile(r"[^:]*[^:\d]:\s*\d\d?:\d\d(?: ?[AaPp][Mm])?")
 _DATED = re.compile(r"\b(?:19|20)\d\d\b|\d/\d+/\d")
 _SEPARATED = re.compile(rf"(?:\[([^\[\]]{{1,60}})\] |([^\t]{{1,60}}?)(?: ?\t| [–—-] |  ))\s*(?:({STAMP})\t)?(.*)")
+_FEWEST_REGULAR = 3  # turns, to show how a file sets its turns off
 
 
 def _after_lead(line: str) -> tuple[str, str]:
@@ -96,11 +99,9 @@ def _openings(
     found = {place: opening for place, line in enumerate(lines) if line and (opening := layout(line))}
     speakers = find_speakers(((opening.label, opening.text) for opening in found.values()), named)
     if layout is _header:
-        apart = {
-            label_key(opening.label): opening.label for place, opening in found.items() if _APART.search(lines[place])
-        }
-        if sum(bool(_APART.search(lines[place])) for place in found) * 2 > len(found):
-            speakers = {key: speakers.get(key, label) for key, label in apart.items()}  # The time vouches for them.
+        apart = [opening.label for place, opening in found.items() if _APART.search(lines[place])]
+        if len(apart) * 2 > len(found):  # The time vouches for them.
+            speakers = {label_key(label): speakers.get(label_key(label), label) for label in apart}
     return {
         place: _spoken_by(opening, speaker)
         for place, opening in found.items()
@@ -108,9 +109,31 @@ def _openings(
     }
 
 
+def _is_set_off(lines: Sequence[str], place: int, opening: Opening) -> bool:
+    """By a blank line, a time or a number."""
+    return not lines[place - 1] or bool(opening.clocks.strip()) or _after_lead(lines[place])[0] != lines[place]
+
+
+def _without_items(openings: dict[int, Opening], lines: Sequence[str], named: Collection[str]) -> dict[int, Opening]:
+    """Leaves out the items that a speaker lists, such as "Darts: Twice a week", where their place gives them away."""
+    uses = Counter(opening.label for opening in openings.values())
+    lone = {label for label, count in uses.items() if count == 1 and " " not in label and not is_conventional(label)}
+    regular = [place for place, opening in openings.items() if opening.label not in lone]
+    if not lone or len(regular) < _FEWEST_REGULAR:
+        return openings
+    run_on = {place for place in openings if place > regular[0] and not _is_set_off(lines, place, openings[place])}
+    turns_set_off = run_on.isdisjoint(regular)
+    items: set[int] = set()
+    for place in sorted(run_on.difference(regular)):
+        in_list = lines[place - 1].endswith(":") or place - 1 in items
+        if (turns_set_off or in_list) and label_key(openings[place].label) not in named:
+            items.add(place)
+    return {place: opening for place, opening in openings.items() if place not in items}
+
+
 def find_openings(lines: Sequence[str], named: Collection[str]) -> dict[int, Opening]:
     """The lines that start a turn, by their place, in the layout that most of them have."""
-    best, headers = _openings(_colon, lines, named), _openings(_header, lines, named)
+    best, headers = _without_items(_openings(_colon, lines, named), lines, named), _openings(_header, lines, named)
     if len(headers) * 2 >= len(best) and len(headers) > bool(best):  # Speech under headers may hold many colons.
         best = headers
     # These layouts turn up in plain speech more easily, so they need a clear lead.

@@ -6,7 +6,7 @@ from typing import Any
 
 from mistream import Feed, InputError, Problem, Reader, Segment, Source, Turn, join_turns
 from mistream.contract import Record
-from mistream_plugins.readers.jsonl import first_values, json_values
+from mistream_plugins.readers.json_values import first_values, json_values
 
 Test = Callable[[Any], bool]
 
