@@ -3,7 +3,7 @@
 from urllib.parse import urlsplit
 
 from mistream.errors import UsageError
-from mistream.server.access import is_loopback
+from mistream.hosts import is_loopback
 
 
 def check_private(address: str, insecure: bool) -> None:

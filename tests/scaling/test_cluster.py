@@ -166,7 +166,8 @@ def test_a_worker_that_differs_is_refused_before_any_output(own_cluster, analyze
     shutil.copytree(SHIPPED / "default", other := tmp_path / "bundles" / "default")
     manifest = other / "manifest.yaml"
     manifest.write_text(manifest.read_text("utf-8").replace("name: default", "name: another"), "utf-8")
-    preload = f"import pathlib, mistream.bundle; mistream.bundle.SHIPPED = pathlib.Path({str(other.parent)!r})"
+    imports = "import pathlib, mistream.archive.worker, mistream.bundle"
+    preload = f"{imports}; mistream.bundle.SHIPPED = pathlib.Path({str(other.parent)!r})"
     own_cluster.add_worker("--preload", preload)
     assert "model is another@" in refusal()
 
