@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterable
 from mistream.roles import LONE_LETTERS, label_key, role_word
 from mistream_plugins.readers.vocabulary import FIELDS, NO_NAMES, PARTICLES, TOPICS
 
+_LONGEST_LABEL = 200  # characters, with asides and credentials
 _GENERIC = re.compile(r"(?:speaker|spk|voice|person|unknown(?: speaker)?|s)[ _-]?(?:\d+|[a-z])?|user|assistant")
 # A label has no colon or square bracket, except in an aside: "Dana [she/her]", "Dana (pronouns: she/her)".
 LABEL = r"(?>(?<=\S )[(\[][^()\[\]\d]{1,40}[)\]]|[^:\[\]]){1,100}?"
@@ -33,7 +34,7 @@ def _words(label: str) -> list[str]:
 
 
 def could_be_label(label: str) -> bool:
-    return bool(_NAME.fullmatch(_bare(label))) and len(_words(label)) <= 6
+    return len(label) <= _LONGEST_LABEL and bool(_NAME.fullmatch(_bare(label))) and len(_words(label)) <= 6
 
 
 def is_conventional(label: str) -> bool:
