@@ -20,6 +20,11 @@ _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")  # The
 
 
 class Terminal(Console):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        if reconfigure := getattr(self.file, "reconfigure", None):
+            reconfigure(errors="backslashreplace")  # The locale's encoding may lack a character of the speech.
+
     def on_broken_pipe(self) -> None:
         raise BrokenPipeError(errno.EPIPE, "the reader has gone")
 

@@ -142,6 +142,14 @@ def test_a_reader_that_prints_and_exits_costs_only_its_file(capfd):
     assert capfd.readouterr() == ("", "noise")
 
 
+def test_the_readable_view_survives_a_terminal_that_lacks_a_character(command, tmp_path):
+    (path := tmp_path / "a.txt").write_text("T: Hello, Zoë.\nC: Hello.\n", encoding="utf-8")
+    environment = os.environ | {"PYTHONIOENCODING": "ascii"}
+    done = subprocess.run([*command, "analyze", path, "--format", "text"], capture_output=True, env=environment)
+    assert done.returncode == 0
+    assert rb"Hello, Zo\xeb." in done.stdout
+
+
 def settled(events):
     turns = {event["index"]: event for event in events if event["type"] == "turn" and not event.get("partial")}
     return [(turn["role"], turn["text"]) for turn in turns.values()]
