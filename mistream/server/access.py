@@ -1,25 +1,20 @@
-"""Who may ask what: tokens, the Host and Origin checks, and the headers that confine a browser."""
+"""The gate before every request: it checks the Host, the Origin and the token, and confines a browser."""
 
-import ipaddress
-import os
-import re
 import secrets
 import time
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass, field
 from http import HTTPStatus
 from urllib.parse import urlsplit
 
 from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from mistream.errors import UsageError
+from mistream.hosts import address_of, is_loopback
 from mistream.server.faults import RefusedError
+from mistream.server.keys import Key
 from mistream.server.responses import error_response
 
-SIGN_IN_MINUTES = 15
 _PROTOCOL_PREFIX = "bearer."  # A browser's WebSocket can send no header but its subprotocols.
-_TOKEN = re.compile(r"[!-~]+")
 _POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; connect-src 'self'; "
     "base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
@@ -31,48 +26,6 @@ _HEADERS = [
     (b"cross-origin-resource-policy", b"same-origin"),
     (b"cache-control", b"no-store"),
 ]
-
-
-@dataclass(frozen=True)
-class Key:
-    """A token, and what the start-up link shows for it: the user's own token is never printed, but a passing code."""
-
-    token: str = field(repr=False)
-    code: str = field(repr=False)
-    write: bool
-    code_expires: float
-
-    @property
-    def generated(self) -> bool:
-        return self.token == self.code
-
-
-def _key(variable: str, write: bool) -> Key:
-    code = secrets.token_hex(24)
-    token = os.environ.get(variable, "").strip() or code
-    if not _TOKEN.fullmatch(token):
-        raise UsageError(f"{variable} may hold only ASCII letters, digits and punctuation")
-    return Key(token, code, write, time.time() + 60 * SIGN_IN_MINUTES)
-
-
-def make_keys() -> tuple[Key, Key]:
-    """The full key and the observers' one."""
-    full, observer = _key("MISTREAM_TOKEN", True), _key("MISTREAM_OBSERVER_TOKEN", False)
-    if full.token == observer.token:
-        raise UsageError("MISTREAM_OBSERVER_TOKEN must differ from MISTREAM_TOKEN")
-    return full, observer
-
-
-def _address(host: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
-    try:
-        return ipaddress.ip_address(host)
-    except ValueError:
-        return None
-
-
-def is_loopback(host: str) -> bool:
-    address = _address(host)
-    return address.is_loopback if address else host == "localhost"
 
 
 def _same(given: str, secret: str) -> bool:
@@ -94,7 +47,7 @@ class Gate:
             name = urlsplit(f"//{host}").hostname or ""
         except ValueError:
             name = ""
-        if not (is_loopback(name) or name in self._hosts or (self._any_address and _address(name))):
+        if not (is_loopback(name) or name in self._hosts or (self._any_address and address_of(name))):
             raise RefusedError(HTTPStatus.BAD_REQUEST, "the Host header is not this server's; see --allow-host")
         if origin is not None and origin.lower() not in (f"http://{host}", f"https://{host}"):
             raise RefusedError(HTTPStatus.FORBIDDEN, "pages of other origins may not use this server")

@@ -13,8 +13,10 @@ from pathlib import Path
 import uvicorn
 
 from mistream.errors import UsageError
-from mistream.server.access import SIGN_IN_MINUTES, Gate, Key, is_loopback, make_keys
+from mistream.hosts import is_loopback
+from mistream.server.access import Gate
 from mistream.server.app import make_app
+from mistream.server.keys import SIGN_IN_MINUTES, Key, make_keys
 from mistream.server.monitor import Monitor
 from mistream.wire import MAX_RECORD_BYTES
 

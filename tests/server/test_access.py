@@ -10,7 +10,8 @@ from starlette.testclient import TestClient
 from websockets.exceptions import InvalidStatus
 
 from mistream.cli import main
-from mistream.server.access import Gate, Key
+from mistream.server.access import Gate
+from mistream.server.keys import Key
 
 HELLO = {"role": "counselor", "text": "What brings you in?"}
 

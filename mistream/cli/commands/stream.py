@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from mistream.contract import Event, Record
     from mistream.engine import Engine
     from mistream.reading.live import Retold
+    from mistream.reading.transcripts import Transcripts
 
 _BLOCK_BYTES = 1 << 16
 
@@ -38,20 +39,25 @@ def _records(session: str) -> Iterator[list["Record"]]:
         yield [check(decode_record(data, number, session)) for number, data in lines]
 
 
-def _other_format(name: str, session: str, idle: float, config: "Config") -> Iterable[list["Record | Retold"]]:
+def _transcripts(name: str, config: "Config") -> "Transcripts":
     from mistream.cli.inputs import notify
-    from mistream.contract import Problem
-    from mistream.reading.live import LiveFeed
     from mistream.reading.transcripts import Transcripts
-    from mistream.roles import named_roles
 
-    files = Transcripts(
+    return Transcripts(
         counselor=config.counselor, client=config.client, input_format=name, enable=config.enabled, notify=notify
     )
+
+
+def _other_format(
+    files: "Transcripts", session: str, idle: float, config: "Config"
+) -> Iterable[list["Record | Retold"]]:
+    from mistream.contract import Problem
+    from mistream.reading.live import LiveFeed
+    from mistream.roles import named_roles
+
     if files.reader and files.reader.feed:
-        return LiveFeed(files.reader.feed(), session, named_roles(config.counselor, config.client), idle).follow(
-            _lines()
-        )
+        named = named_roles(config.counselor, config.client)
+        return LiveFeed(files.reader.feed(), session, named, idle).follow(_lines())
     try:
         return [[*files.read_from(sys.stdin.buffer, Path("stdin"), session)]]
     except InputError as error:
@@ -79,14 +85,16 @@ def _with_roles(batches: Iterable[list["Record"]], config: "Config") -> Iterator
     return ([settled(record) for record in batch] for batch in batches)
 
 
-def _sent(url: str, name: str, session: str, idle: float, config: "Config") -> Iterator[list["Event"]]:
+def _sent(url: str, insecure: bool, name: str, session: str, idle: float, config: "Config") -> Iterator[list["Event"]]:
     from mistream.reading.live import Retold
     from mistream.server.forwarding import forward
 
     if name == "jsonl":
-        return forward(url, _with_roles(_records(session), config))
-    items = itertools.chain.from_iterable(_other_format(name, session, idle, config))
-    return forward(url, (item.revisions if isinstance(item, Retold) else [item] for item in items))
+        return forward(url, _with_roles(_records(session), config), insecure=insecure)
+    files = _transcripts(name, config)
+    items = itertools.chain.from_iterable(_other_format(files, session, idle, config))
+    batches = (item.revisions if isinstance(item, Retold) else [item] for item in items)
+    return forward(url, batches, insecure=insecure, numbered=bool(files.reader and files.reader.feed))
 
 
 def _analysed(engine: "Engine", name: str, session: str, idle: float) -> Iterator[list["Event"]]:
@@ -95,7 +103,7 @@ def _analysed(engine: "Engine", name: str, session: str, idle: float) -> Iterato
     else:
         from mistream.cli.retelling import live_events
 
-        yield from live_events(engine, _other_format(name, session, idle, engine.config))
+        yield from live_events(engine, _other_format(_transcripts(name, engine.config), session, idle, engine.config))
     for open_session in list(engine.sessions):
         yield engine.end(open_session)
 
@@ -119,8 +127,9 @@ def _analysed(engine: "Engine", name: str, session: str, idle: float) -> Iterato
     help="The silence after which a live service's open turn is closed.",
 )
 @click.option("--to", "url", metavar="URL", help="Have a running `mistream serve` do the work; set MISTREAM_TOKEN.")
+@click.option("--insecure", is_flag=True, help="Allow an http:// address beyond loopback for --to.")
 @engine_options
-def stream(input_format: str, session: str, idle: float, url: str | None, **flags: Any) -> None:
+def stream(input_format: str, session: str, idle: float, url: str | None, insecure: bool, **flags: Any) -> None:
     """Read records or a live feed on stdin; write events on stdout as they come."""
     from mistream.cli.output import exit_on_errors, write_jsonl
 
@@ -130,5 +139,5 @@ def stream(input_format: str, session: str, idle: float, url: str | None, **flag
     elif wants_timings() or (flags["plugins"] and name == "jsonl"):
         raise click.UsageError("with --to the server runs the analyzers; give --plugin and --timings to `serve`")
     else:
-        events = _sent(url, name, session, idle, settings(**flags))
+        events = _sent(url, insecure, name, session, idle, settings(**flags))
     write_jsonl(exit_on_errors(events))
