@@ -15,52 +15,11 @@ import msgspec
 
 from mistream.contract import Event
 from mistream.errors import UsageError
+from mistream.server.layout import APPLICATION_ID, PAGE_BYTES, SCHEMA_VERSION, lay_out
 
-SCHEMA_VERSION = 1
-_APPLICATION_ID = int.from_bytes(b"mist")
-_PAGE_BYTES = 1024
 _MEMORY_BYTES = 1 << 30  # of a store without a file
 _READ_BYTES = 1 << 19  # of events at a time, so that reading a long session holds up no live one
 LIVE_SECONDS = 600  # since its last turn, within which an open session is live
-
-# `secure_delete` wipes deleted rows, but not the copies that a b-tree page keeps of rows that it handed to its
-# neighbour. A page of padding pushes what follows it onto overflow pages, which never move and are always wiped.
-_PADDING = f"padding BLOB NOT NULL DEFAULT (zeroblob({_PAGE_BYTES}))"
-_SCHEMA = f"""
-BEGIN;
-CREATE TABLE sessions (
-    key INTEGER PRIMARY KEY,
-    name TEXT NOT NULL UNIQUE,
-    started REAL NOT NULL,
-    updated REAL NOT NULL,
-    turns INTEGER NOT NULL,
-    ended INTEGER NOT NULL,
-    analysis TEXT NOT NULL,
-    snapshot_turns INTEGER NOT NULL
-);
-CREATE TABLE turns (
-    session INTEGER NOT NULL REFERENCES sessions ON DELETE CASCADE,
-    number INTEGER NOT NULL,
-    id BLOB,
-    {_PADDING},
-    event BLOB NOT NULL,
-    UNIQUE (session, number)
-);
-CREATE UNIQUE INDEX turns_by_id ON turns (session, id) WHERE id IS NOT NULL;
-CREATE TABLE summaries (
-    session INTEGER PRIMARY KEY REFERENCES sessions ON DELETE CASCADE,
-    {_PADDING},
-    summary BLOB NOT NULL
-);
-CREATE TABLE snapshots (
-    session INTEGER PRIMARY KEY REFERENCES sessions ON DELETE CASCADE,
-    {_PADDING},
-    snapshot BLOB NOT NULL
-);
-PRAGMA application_id = {_APPLICATION_ID};
-PRAGMA user_version = {SCHEMA_VERSION};
-COMMIT;
-"""
 
 
 @dataclass(slots=True)
@@ -110,7 +69,7 @@ class Store:
 
     def _prepare(self) -> None:
         new = not self._value("SELECT count(*) FROM sqlite_master")
-        if not new and self._value("PRAGMA application_id") != _APPLICATION_ID:
+        if not new and self._value("PRAGMA application_id") != APPLICATION_ID:
             raise UsageError(f"{self.path} is another program's database; pass --store with a new file")
         if (version := self._value("PRAGMA user_version")) > SCHEMA_VERSION:
             raise UsageError(f"{self.path} has schema {version} and this mistream reads {SCHEMA_VERSION}; upgrade it")
@@ -118,7 +77,7 @@ class Store:
             for file in filter(Path.exists, (Path(f"{self.path.resolve()}{end}") for end in ("", "-wal", "-shm"))):
                 file.chmod(0o600)
         self._db.executescript(f"""
-            PRAGMA page_size = {_PAGE_BYTES};
+            PRAGMA page_size = {PAGE_BYTES};
             PRAGMA journal_mode = WAL;
             PRAGMA wal_autocheckpoint = 4000;
             PRAGMA synchronous = FULL;
@@ -126,12 +85,11 @@ class Store:
             PRAGMA secure_delete = ON;
             PRAGMA temp_store = MEMORY;
             PRAGMA cache_size = -4000;
-            PRAGMA foreign_keys = ON;
         """)
         if not self.path:
-            self._db.execute(f"PRAGMA max_page_count = {_MEMORY_BYTES // _PAGE_BYTES}")
-        if new:
-            self._db.executescript(_SCHEMA)
+            self._db.execute(f"PRAGMA max_page_count = {_MEMORY_BYTES // PAGE_BYTES}")
+        lay_out(self._db, 0 if new else version)
+        self._db.execute("PRAGMA foreign_keys = ON")
 
     @contextlib.contextmanager
     def transaction(self) -> Iterator[None]:
@@ -141,13 +99,16 @@ class Store:
             yield
 
     def session(self, name: str) -> Stored | None:
-        query = "SELECT key, name, turns, ended, analysis, snapshot_turns FROM sessions WHERE name = ?"
+        query = """
+            SELECT key, name, turns, ended, analysis, snapshot_turns FROM keys JOIN sessions USING (key) WHERE name = ?
+        """
         row = self._db.execute(query, (name,)).fetchone()
         return Stored(*row) if row else None
 
     def create(self, name: str, analysis: str) -> Stored:
-        query = "INSERT INTO sessions VALUES (NULL, :name, :now, :now, 0, 0, :analysis, 0)"
-        key = self._db.execute(query, {"name": name, "now": time.time(), "analysis": analysis}).lastrowid
+        query = "INSERT INTO sessions VALUES (NULL, :now, :now, 0, 0, :analysis, 0)"
+        key = self._db.execute(query, {"now": time.time(), "analysis": analysis}).lastrowid
+        self._db.execute("INSERT INTO names (session, name) VALUES (?, ?)", (key, name))
         return Stored(key or 0, name, 0, False, analysis, 0)
 
     def save(self, session: Stored, summary: bytes) -> None:
@@ -163,13 +124,14 @@ class Store:
 
     def save_event(self, session: Stored, event: Event) -> None:
         self._db.execute(
-            "INSERT INTO turns (session, number, id, event) VALUES (?, ?, ?, ?) "
+            "INSERT INTO turns (session, number, id_digest, event) "
+            "SELECT key, ?, digest(?, salt), ? FROM keys WHERE key = ? "
             "ON CONFLICT (session, number) DO UPDATE SET event = excluded.event",
             (
-                session.key,
                 event["index"],
                 msgspec.json.encode(event["id"]) if "id" in event else None,
                 msgspec.json.encode(event),
+                session.key,
             ),
         )
 
@@ -180,19 +142,21 @@ class Store:
         return bytes(self._value("SELECT snapshot FROM snapshots WHERE session = ?", session.key))
 
     def summary(self, name: str) -> Summary | None:
-        query = "SELECT summary, turns, ended FROM summaries JOIN sessions ON key = session WHERE name = ?"
+        query = """
+            SELECT summary, turns, ended FROM keys JOIN sessions USING (key) JOIN summaries ON key = session
+            WHERE name = ?
+        """
         row = self._db.execute(query, (name,)).fetchone()
         return Summary(row[0], row[1], bool(row[2])) if row else None
 
     def event_with_id(self, session: Stored, turn_id: str | int) -> Event | None:
-        data = self._value(
-            "SELECT event FROM turns WHERE session = ? AND id = ?", session.key, msgspec.json.encode(turn_id)
-        )
+        query = "SELECT event FROM keys JOIN turns ON key = session WHERE key = ? AND id_digest = digest(?, salt)"
+        data = self._value(query, session.key, msgspec.json.encode(turn_id))
         return msgspec.json.decode(data, type=Event) if data else None
 
     def events(self, name: str, first: int) -> list[bytes]:
         """Some events from index `first` on; none only if there are no more."""
-        query = "SELECT event FROM turns JOIN sessions ON key = session WHERE name = ? AND number >= ? ORDER BY number"
+        query = "SELECT event FROM turns JOIN keys ON key = session WHERE name = ? AND number >= ? ORDER BY number"
         events, size = [], 0
         with contextlib.closing(self._db.execute(query, (name, first))) as rows:
             for (event,) in rows:
@@ -207,7 +171,7 @@ class Store:
             SELECT name, started, updated, turns, ended, live, summary FROM (
                 SELECT *, NOT ended AND updated > :live AS live FROM sessions
                 ORDER BY live DESC, key DESC LIMIT :limit OFFSET :offset
-            ) JOIN summaries ON key = session ORDER BY live DESC, key DESC
+            ) JOIN keys USING (key) JOIN summaries ON key = session ORDER BY live DESC, key DESC
         """
         since = time.time() - LIVE_SECONDS
         rows = self._db.execute(query, {"live": since, "limit": limit, "offset": offset})
@@ -229,11 +193,12 @@ class Store:
         }
 
     def unchanged_since(self, moment: float) -> list[str]:
-        return [name for (name,) in self._db.execute("SELECT name FROM sessions WHERE updated < ?", (moment,))]
+        query = "SELECT name FROM sessions JOIN keys USING (key) WHERE updated < ?"
+        return [name for (name,) in self._db.execute(query, (moment,))]
 
     def delete(self, name: str, unchanged_since: float = math.inf) -> bool:
         """Whether there was such a session. Its speech stays in the write-ahead log until `wipe`."""
-        query = "DELETE FROM sessions WHERE name = ? AND updated < ?"
+        query = "DELETE FROM sessions WHERE key = (SELECT key FROM keys WHERE name = ?) AND updated < ?"
         deleted = self._db.execute(query, (name, unchanged_since)).rowcount > 0
         self._unwiped |= deleted
         return deleted

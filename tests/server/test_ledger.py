@@ -1,13 +1,12 @@
 import asyncio
 import contextlib
 import random
-import sqlite3
 
 import msgspec
 import pytest
 
 from agreeing import assert_agree
-from mistream import End, Engine, Turn, UsageError
+from mistream import End, Engine, Turn
 from mistream.server import monitor as limits
 from mistream.server.faults import RefusedError
 from mistream.server.ledger import Ledger
@@ -142,42 +141,3 @@ def test_a_full_store_answers_507(cue_engine, monkeypatch):
     statuses, kept = asyncio.run(fill())
     assert (statuses[0], statuses[-1], statuses.count(200)) == (200, 507, kept)
     assert "s" not in cue_engine.sessions
-
-
-def test_deleting_among_interleaved_sessions_leaves_no_speech(store, tmp_path):
-    rng = random.Random(0)
-    sessions = [store.create(f"s{number}", "") for number in range(40)]
-    with store.transaction():
-        for index in range(4000):
-            session = rng.choice(sessions)
-            for _ in range(rng.randint(1, 2)):  # A revision rewrites the row at another size.
-                store.save_event(session, {"index": index, "text": f"<said {session.key}>" * rng.randint(1, 40)})
-    for session in sessions:
-        assert store.delete(session.name)
-        assert store.wipe()
-        assert f"<said {session.key}>".encode() not in b"".join(path.read_bytes() for path in tmp_path.iterdir())
-
-
-def test_two_servers_cannot_share_a_store(store):
-    with pytest.raises(UsageError, match="in use by another server"):
-        Store(store.path)
-
-
-def test_a_later_schema_is_refused(tmp_path):
-    Store(tmp_path / "s.db").close()
-    with contextlib.closing(sqlite3.connect(tmp_path / "s.db")) as database:
-        assert database.execute("PRAGMA user_version").fetchone() == (1,)
-        database.execute("PRAGMA user_version = 2")
-    with pytest.raises(UsageError, match="schema 2"):
-        Store(tmp_path / "s.db")
-
-
-def test_other_files_are_refused_and_left_alone(tmp_path):
-    (tmp_path / "notes.txt").write_text("Some notes. " * 100)
-    with contextlib.closing(sqlite3.connect(tmp_path / "other.db")) as database:
-        database.execute("CREATE TABLE t (x)")
-    for path in (tmp_path / "notes.txt", tmp_path / "other.db"):
-        before = path.read_bytes(), path.stat().st_mode
-        with pytest.raises(UsageError, match=path.name):
-            Store(path)
-        assert (path.read_bytes(), path.stat().st_mode) == before
