@@ -105,5 +105,5 @@ def make_app(monitor: Monitor, demo: bool = False) -> FastAPI:
     app.mount("/static/report", StaticFiles(directory=report.STATIC))
     app.mount("/static/swagger", StaticFiles(packages=[("fastapi_swagger", "resources")]))
     app.mount("/static", StaticFiles(directory=_STATIC))
-    app.openapi_schema = openapi.secured(app.openapi())
+    app.openapi_schema = openapi.completed(app.openapi())
     return app

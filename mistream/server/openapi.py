@@ -4,7 +4,8 @@ from typing import Any
 
 import msgspec
 
-from mistream.wire import WireRecord
+from mistream.schema import record_schema
+from mistream.schema.events import ErrorEvent, SummaryEvent, TurnEvent
 
 DESCRIPTION = """
 Send a session's turns as they are spoken, and get each one's codes and scores once it is stored.
@@ -13,7 +14,9 @@ The WebSocket `/v1/sessions/{id}/stream` takes the same records, one in each mes
 events. With `?since=INDEX` it first gives the stored turns from that index on.
 """
 _TEXT, _INTEGER, _NUMBER = {"type": "string"}, {"type": "integer"}, {"type": "number"}
-_RESULTS = {"type": "object", "description": "By analyzer."}
+(TURN, SUMMARY, ERROR), _COMPONENTS = msgspec.json.schema_components(
+    [TurnEvent, SummaryEvent, ErrorEvent], ref_template="#/components/schemas/{name}"
+)
 
 
 def _object(**properties: object) -> dict[str, Any]:
@@ -24,11 +27,6 @@ def _list(items: object) -> dict[str, Any]:
     return {"type": "array", "items": items}
 
 
-ERROR = _object(type={"const": "error"}, message=_TEXT)
-TURN = _object(
-    type={"const": "turn"}, session=_TEXT, index=_INTEGER, speaker=_TEXT, role=_TEXT, text=_TEXT, results=_RESULTS
-)
-SUMMARY = _object(type={"const": "summary"}, session=_TEXT, turns=_INTEGER, model=_TEXT, results=_RESULTS)
 SESSION = _object(events=_list(TURN), summary=SUMMARY, ended={"type": "boolean"})
 _STATUS = {"enum": ["live", "idle", "ended"]}
 _ENTRY = _object(session=_TEXT, started=_NUMBER, updated=_NUMBER, turns=_INTEGER, status=_STATUS, summary=SUMMARY)
@@ -37,7 +35,7 @@ UPLOADED = _object(sessions=_list(_TEXT), notes=_list(_TEXT), errors=_list(ERROR
 ACCESS = _object(token=_TEXT, write={"type": "boolean"}, stored={"type": "boolean"})
 
 _RECORD = {
-    "schema": msgspec.json.schema(WireRecord)["$defs"]["WireRecord"],
+    "schema": record_schema(),
     "example": {"role": "counselor", "text": "What brings you in?", "id": "t1"},
 }
 RECORD_BODY = {"requestBody": {"required": True, "content": {"application/json": _RECORD}}}
@@ -56,8 +54,11 @@ def answers(schema: dict[str, Any], status: int | str = 200, description: str = 
 FAILURES = answers(ERROR, "4XX", "Refused; nothing changed.") | answers(ERROR, "5XX", "Busy, or the store failed.")
 
 
-def secured(document: dict[str, Any]) -> dict[str, Any]:
-    document.setdefault("components", {})["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
+def completed(document: dict[str, Any]) -> dict[str, Any]:
+    """Adds the events' schemas, which the routes refer to, and says which routes need the token."""
+    components = document.setdefault("components", {})
+    components.setdefault("schemas", {}).update(_COMPONENTS)
+    components["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
     for path, operations in document["paths"].items():
         for operation in operations.values():
             operation["security"] = [{"token": []}] if path.startswith("/v1") else []

@@ -24,6 +24,7 @@ _UNSENT_BYTES = 1 << 20  # of answers, likewise
 
 
 async def _receive(socket: WebSocket, monitor: Monitor, session: str, viewer: Viewer) -> None:
+    await viewer.caught_up.wait()  # A turn taken sooner could come twice: among the stored ones, and as its answer.
     unanswered: deque[asyncio.Future[Outcome]] = deque()
     number = 0
     while (message := await socket.receive())["type"] == "websocket.receive":
@@ -62,6 +63,7 @@ async def _send(socket: WebSocket, monitor: Monitor, session: str, viewer: Viewe
             told = since = since + 1
         if viewer.summaries and (found := await monitor.call(monitor.ledger.store.summary, session)):
             await send(found.data if found.ended else summary_so_far(found.data).data)
+    viewer.caught_up.set()
     while True:
         message = await viewer.get()
         if message.index is None or message.index >= told:

@@ -29,6 +29,7 @@ class Viewer:
     def __init__(self, summaries: bool = False, html: bool = False) -> None:
         self.summaries = summaries  # whether it wants the summary so far after each change
         self.html = html
+        self.caught_up = asyncio.Event()  # It has had the stored turns that it asked for.
         self.dropped = asyncio.Event()
         self.unsent_bytes = 0
         self._unsent: deque[Message] = deque()

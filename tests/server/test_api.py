@@ -139,6 +139,16 @@ def test_a_viewer_gets_stored_and_live_turns_once_each(server, name, talk):
             assert [event["type"] for event in receive(viewer, 2)] == ["deleted", "turn"]
 
 
+def test_a_sender_that_asks_for_the_stored_turns_gets_its_own_once(server, name, talk):
+    records = talk(30)
+    for count in range(0, 30, 2):  # The first record races with the reading of the stored turns.
+        with server.socket(name, "?since=0") as connection:
+            for record in records[count : count + 2]:
+                connection.send(json.dumps(record))
+            connection.send("{")
+            assert [event.get("index") for event in receive(connection, count + 3)] == [*range(count + 2), None]
+
+
 def test_a_stalled_viewer_is_dropped_and_holds_up_nobody(server, name):
     bulky = {"role": "other", "text": " " * 900_000, "partial": True}
     with server.socket(name, max_queue=1, max_size=None, close_timeout=0) as stalled:
