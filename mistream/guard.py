@@ -14,7 +14,7 @@ import numpy as np
 from mistream.contract import Analyzer, Result, Row, State
 from mistream.errors import MistreamError, UsageError
 from mistream.printing import prints_to_stderr
-from mistream.state import dump_state, load_state
+from mistream.state import restored
 
 _MAX_RESULT_BYTES = 1 << 20
 _MAX_RESULT_DEPTH = 32
@@ -73,7 +73,8 @@ def _too_deep(value: object) -> bool:
     return True
 
 
-def _json(value: object) -> Any:
+def as_json(value: object) -> Any:
+    """A result as an event holds it."""
     try:
         data = json.dumps(value, default=_plain, allow_nan=False, ensure_ascii=False).encode()
     except (TypeError, ValueError, RecursionError):
@@ -86,9 +87,9 @@ def _json(value: object) -> Any:
 
 
 def _kept(state: State) -> State:
-    """The state as a snapshot would give it back, so that a restored session cannot differ from an unbroken one."""
+    """A session always has its state as a snapshot would give it, so a restored one cannot differ from the rest."""
     try:
-        return load_state(dump_state(state))
+        return restored(state)
     except (TypeError, ValueError, RecursionError):
         raise ContractError("its state is not JSON scalars, lists, dicts and numeric arrays, or holds NaN") from None
 
@@ -115,9 +116,9 @@ class Guarded:
             results = [*itertools.islice(given, len(rows) + 1)] if isinstance(given, Iterable) else []
             if not all(isinstance(result, Result) for result in results):
                 raise ContractError("it must give a mistream.Result for each row")
-            return [Result(_json(result.value), _kept(result.state), result.shared) for result in results]
+            return [Result(as_json(result.value), _kept(result.state), result.shared) for result in results]
 
     def summarize(self, state: State) -> Any:
         with prints_to_stderr:
             summarize = getattr(self._analyzer, "summarize", None)
-            return _json(summarize(copy.deepcopy(state))) if summarize else None
+            return as_json(summarize(copy.deepcopy(state))) if summarize else None

@@ -32,3 +32,8 @@ def dump_state(state: State) -> str:
 
 def load_state(text: str) -> State:
     return json.loads(text, object_hook=_unpack)
+
+
+def restored(state: State) -> State:
+    """The state as a snapshot gives it back."""
+    return load_state(dump_state(state))

@@ -5,8 +5,8 @@ import random
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from mistream.contract import Analyzer, State
-from mistream.state import dump_state, load_state
+from mistream.contract import Analyzer
+from mistream.state import restored
 from mistream.testing.comparison import difference
 from mistream.testing.holdings import holdings
 from mistream.testing.trial import AnalyzerFault, Step, Trial
@@ -14,11 +14,6 @@ from mistream.testing.trial import AnalyzerFault, Step, Trial
 Sessions = Sequence[Sequence[Step]]
 _KEEP_IN_STATE = "Read what a session needs from row.state, and give it back in Result(value, state=...)."
 _CHUNKS = (2, 7, 1000)  # rows
-
-
-def _restored(state: State) -> State:
-    """The state as a snapshot gives it back."""
-    return load_state(dump_state(state))
 
 
 def _deviation(trial: Trial, batches: Iterable[Sequence[Step]], analyzer: Analyzer | None = None) -> str | None:
@@ -32,7 +27,7 @@ def _deviation(trial: Trial, batches: Iterable[Sequence[Step]], analyzer: Analyz
         for step, outcome in zip(steps, outcomes, strict=True):
             for name, part in outcome.items():
                 first = step.outcome[name]
-                pair = (_restored(first), _restored(part)) if name == "state" else (first, part)
+                pair = (restored(first), restored(part)) if name == "state" else (first, part)
                 if found := difference(*pair, name, trial.tolerance):
                     return f"on {step.about}, {found}"
     return None
@@ -104,7 +99,7 @@ def check_batches(trial: Trial, sessions: Sessions) -> None:
 def check_snapshots(trial: Trial, sessions: Sessions) -> None:
     if trial.initial_state is None:
         return
-    steps = [replace(step, row=replace(step.row, state=_restored(step.row.state))) for (step,) in _alone(sessions)]
+    steps = [replace(step, row=replace(step.row, state=restored(step.row.state))) for (step,) in _alone(sessions)]
     if found := _deviation(trial, _alone([steps])):
         raise trial.fault(
             "snapshot",

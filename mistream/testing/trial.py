@@ -2,7 +2,6 @@
 
 import contextlib
 import copy
-import json
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -10,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from mistream.contract import Analyzer, AnalyzerSpec, Context, Result, Row, State
-from mistream.guard import place_of
+from mistream.guard import ContractError, as_json, place_of
 from mistream.testing.comparison import difference, walk
 
 _TOLERANCE = {"cpu": 1e-4, "cuda": 1e-2}
@@ -80,7 +79,11 @@ class Trial:
 
     def _as_json(self, value: object, name: str, when: str) -> Any:
         self._check_json(value, name, "result", "gives what is not JSON", when)
-        return json.loads(json.dumps(value, default=lambda array: array.tolist()))
+        try:
+            return as_json(value)
+        except ContractError as error:
+            cure = "Give a few figures, and pass bulky data to other analyzers in Result(shared=...)."
+            raise self.fault("result", f"gives a {name} that the engine would refuse {when}: {error}. {cure}") from None
 
     def step(self, rows: Sequence[Row], when: str, analyzer: Analyzer | None = None) -> list[Result]:
         cure = "A turn may have empty text, no words, no times or the role other, and totals may still be zero."

@@ -114,6 +114,10 @@ def share_of_batch(self, rows):
     return [Result(len(row.turn.text) / longest, row.state) for row in rows]
 
 
+def nested(levels):
+    return [nested(levels - 1)] if levels else 0
+
+
 FAULTY = {
     "a count on self": (batched(counts_on_self), "memory", r"Look at self\.count"),
     "the last text on self": (batched(last_text_on_self), "memory", r"Look at self\.last"),
@@ -170,6 +174,8 @@ FAULTY = {
     "a failed build": (AnalyzerSpec("tried", lambda context: 1 / 0), "crash", "built"),
     "a bare value": (each(lambda row: {"n": 1}), "result", "Wrap values in Result"),
     "a value that is not JSON": (each(lambda row: Result(b"")), "result", "of type bytes"),
+    "a value of over 1 MB": (each(lambda row: Result("x" * (1 << 20))), "result", "limit of 1 MB"),
+    "a summary of 33 levels": (each(lambda row: Result(1), summarize=lambda _: nested(33)), "result", "32 levels"),
     "state that was never declared": (each(lambda row: Result(1, {"n": 1})), "result", "starts with none"),
 }
 
@@ -206,6 +212,7 @@ SOUND = {
     "a library's cache": each(lambda row: Result(LENGTH(row.turn.text))),
     "a lazy table and bounded logs": each(lazy_table),
     "numpy values": each(lambda row: Result({"n": np.float32(1), "v": np.arange(2), 3: np.bool_(True)})),
+    "a value of 32 levels": each(lambda row: Result(nested(32))),
     "an object shared": each(lambda row: Result(shared=Opaque())),
     "the session's name": each(lambda row: Result(row.turn.session)),
     "rounding noise": batched(lambda self, rows: [Result(0.5 + 1e-7 * len(rows)) for _ in rows]),
