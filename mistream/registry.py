@@ -10,8 +10,6 @@ from mistream.errors import UsageError
 from mistream.guard import AnalyzerError
 from mistream.loading import Plugin, installed, load_plugins, names_of
 
-__all__ = ["Choice", "analyzers_of", "choose_analyzers"]
-
 
 @dataclass(frozen=True)
 class Choice:
