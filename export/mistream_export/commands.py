@@ -1,7 +1,5 @@
 """`mistream train`, `mistream fetch` and `mistream evaluate`. They import torch only when they run."""
 
-import contextlib
-from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -10,39 +8,10 @@ import click
 from mistream.cli.inputs import input_options, notify
 from mistream.cli.options import Command, engine_options, open_engine
 from mistream.errors import MistreamError, UsageError
+from mistream_export.options import corpora_option, threads_option, train_extra, use_threads, work_option
 
 if TYPE_CHECKING:
     from mistream_export.recipe import OwnRecipe
-
-
-def corpora_option(required: bool) -> Callable[[Command], Command]:
-    return click.option(
-        "--corpora",
-        envvar="MISTREAM_CORPORA",
-        show_envvar=True,
-        required=required,
-        type=click.Path(exists=required, file_okay=False, path_type=Path),
-        help="The folder of the public corpora.",
-    )
-
-
-work_option = click.option(
-    "--work",
-    default="runs",
-    show_default=True,
-    type=click.Path(file_okay=False, path_type=Path),
-    help="Where checkpoints are kept. A stopped run goes on from there.",
-)
-
-
-@contextlib.contextmanager
-def train_extra() -> Iterator[None]:
-    import mistream.runtime  # noqa: F401 - It turns onnxruntime's telemetry off before any library can import it.
-
-    try:
-        yield
-    except ModuleNotFoundError as error:
-        raise UsageError(f"this command needs {error.name}; install the extra with: pip install '.[train]'") from None
 
 
 def _data_options(command: Command) -> Command:
@@ -51,13 +20,6 @@ def _data_options(command: Command) -> Command:
     paths = next(param for param in vars(command)["__click_params__"] if param.name == "paths")
     paths.required, paths.metavar = False, "[DATA]..."
     return command
-
-
-def use_threads(threads: int | None) -> None:
-    import torch
-
-    if threads:
-        torch.set_num_threads(threads)
 
 
 def _train_own(recipe: "OwnRecipe", work: Path, output: Path, threads: int | None, flags: dict[str, Any]) -> None:
@@ -87,7 +49,7 @@ def _train_own(recipe: "OwnRecipe", work: Path, output: Path, threads: int | Non
 @click.argument("recipe", metavar="RECIPE.yaml")
 @click.option("-o", "--output", type=click.Path(path_type=Path), help="The bundle's folder.  [default: WORK/NAME]")
 @work_option
-@click.option("--threads", metavar="N", type=click.IntRange(1), help="CPU threads to use.")
+@threads_option
 @corpora_option(required=False)
 @click.option(
     "--ratings",
@@ -109,11 +71,13 @@ def train(
     """
     from mistream.config import read_yaml
     from mistream_export.destination import check_free
+    from mistream_export.paper.recipe import PaperRecipe, load_paper_recipe
     from mistream_export.recipe import OwnRecipe, load_recipe, recipe_path
 
     values = read_yaml(recipe_path(recipe))
-    settings = None if isinstance(values, dict) and values.get("kind") == "paper" else load_recipe(recipe)
-    output = output or work / (settings.name if settings else str(values.get("name", "paper")))
+    is_paper = isinstance(values, dict) and values.get("kind") == "paper"
+    settings = load_paper_recipe(recipe) if is_paper else load_recipe(recipe)
+    output = output or work / settings.name
     check_free(output)
     with train_extra():
         if isinstance(settings, OwnRecipe):
@@ -124,14 +88,14 @@ def train(
             raise UsageError(f"{recipe} needs the public corpora: run `mistream fetch DIR`, then pass --corpora DIR")
         else:
             use_threads(threads)
-            if settings:
+            if isinstance(settings, PaperRecipe):
+                from mistream_export.paper import bundle
+
+                bundle.train(settings, corpora, work, output)
+            else:
                 from mistream_export.training import run
 
                 run.train(settings, corpora, work, output)
-            else:
-                from mistream_export import paper
-
-                paper.train(values, corpora, work, output)
     click.echo(f"Wrote {output}. Use it with --model {output}")
 
 

@@ -21,5 +21,12 @@ def building(work: Path, output: Path) -> Iterator[Path]:
     output.parent.mkdir(parents=True, exist_ok=True)  # Better to fail now than after the training.
     with tempfile.TemporaryDirectory(dir=work) as scratch:
         yield Path(scratch)
-        shutil.copytree(scratch, output, dirs_exist_ok=True)
-    output.chmod(work.stat().st_mode)
+        files = list(Path(scratch).iterdir())
+        if any((output / file.name).exists() for file in files):
+            raise UsageError(
+                f"{output} was filled during the training; run this again with another --output, "
+                "and it goes on from its checkpoints"
+            )
+        output.mkdir(exist_ok=True)  # One that the user made keeps its permissions.
+        for file in files:
+            shutil.move(file, output)

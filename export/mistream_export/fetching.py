@@ -8,6 +8,7 @@ import io
 import urllib.parse
 import urllib.request
 import zipfile
+import zlib
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path, PurePosixPath
 
@@ -33,7 +34,7 @@ def _download(url: str) -> bytes:
     try:
         with urllib.request.urlopen(url, timeout=_TIMEOUT) as response:
             data: bytes = response.read(_MAX_BYTES + 1)
-    except (OSError, http.client.HTTPException) as error:
+    except (OSError, ValueError, http.client.HTTPException) as error:
         raise InputError(f"{url} could not be downloaded ({error}); check the network and run this again") from None
     if len(data) > _MAX_BYTES:
         raise InputError(f"{url} is larger than the limit of 1 GB")
@@ -77,7 +78,7 @@ def _zipped(archive: bytes, pattern: str) -> bytes:
                 kept.writestr("/".join(["swda", *name.split("/")[-2:]]), whole.read(name))
             if not kept.namelist():
                 raise InputError(f"the archive of {_SWITCHBOARD} holds no {pattern}")
-    except zipfile.BadZipFile:
+    except (zipfile.BadZipFile, zlib.error):
         raise InputError(f"the archive of {_SWITCHBOARD} is damaged; run this again") from None
     return calls.getvalue()
 

@@ -1,9 +1,7 @@
 import pytest
 
-from mistream.config import checked, read_yaml
 from mistream_export.paper import lexicon
-from mistream_export.paper.recipe import PaperRecipe
-from mistream_export.recipe import recipe_path
+from mistream_export.paper.recipe import load_paper_recipe
 
 
 @pytest.fixture(scope="session")
@@ -13,7 +11,7 @@ def work(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def tiny_recipe():
-    return checked(read_yaml(recipe_path("paper-tiny")), PaperRecipe, "paper-tiny")
+    return load_paper_recipe("paper-tiny")
 
 
 @pytest.fixture(scope="session")

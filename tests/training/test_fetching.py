@@ -93,3 +93,15 @@ def test_a_users_file_is_never_overwritten(mirror, tmp_path):
     own.write_text("mine")
     assert "is there with other content" in mirror[1]().stderr
     assert own.read_text() == "mine"
+
+
+def test_a_damaged_archive_is_named_and_not_kept(mirror, tmp_path):
+    served, fetch = mirror
+    path, name = next(served.rglob("*.zip")), "Corpus/swda_data/sw00utt/sw_0001_7.utt.csv"
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr(name, "call" * 50)
+    data = bytearray(path.read_bytes())
+    data[30 + len(name)] = 0xFF  # the first byte after the member's header: no such kind of block
+    path.write_bytes(data)
+    assert "is damaged" in fetch().stderr
+    assert not (tmp_path / "corpora/swda.zip").exists()

@@ -12,6 +12,7 @@ from mistream_export.networks.coder import Coder
 from mistream_export.own.plan import make_plan
 from mistream_export.own.sessions import CodedTurn, read_data
 from mistream_export.own.targets import Scheme
+from mistream_export.paper.recipe import PaperRecipe
 from mistream_export.recipe import EncoderRecipe, load_recipe
 from mistream_export.training.examples import Tokenized
 from mistream_export.training.losses import Objective
@@ -55,6 +56,25 @@ def test_the_models_estimate_in_an_exported_sheet_is_no_rating(tmp_path, lab_row
     assert data.exported
     assert [one.empathy for one in data.sessions] == [None, None]
     assert [one.turns for one in data.sessions] == [one.turns for one in sessions(original)]
+
+
+@pytest.mark.parametrize("column", ["session", "case_id"])
+@pytest.mark.parametrize("order", ["AaBb", "aAbB", "abAB"])
+def test_a_rating_on_a_row_with_no_text_goes_to_the_session_that_the_row_names(tmp_path, column, order):
+    rows = {"A": "a,,,2", "B": "b,,,5"} | {name: f"{name},T,Why?,\n{name},C,So.,\n" * 3 for name in "ab"}
+    (tmp_path / "rows.csv").write_text("\n".join([f"{column},role,text,empathy", *map(rows.get, order)]))
+    assert [(one.session, one.empathy) for one in sessions(tmp_path / "rows.csv")] == [("a", 2), ("b", 5)]
+
+
+def test_a_session_in_which_the_counselor_says_nothing_does_not_count_as_rated(tmp_path, capsys):
+    (tmp_path / "rows.csv").write_text("session,role,text,empathy\na,counselor,Why?,2\nb,client,So.,5")
+    assert [one.empathy for one in sessions(tmp_path / "rows.csv")] == [2, None]
+    assert "the counselor says nothing: b" in capsys.readouterr().out
+
+
+def test_a_rating_added_to_an_exported_sheet_is_read_whichever_estimates_remain(tmp_path):
+    (tmp_path / "rows.csv").write_text("role,text,codes,model_codes,empathy,rating\ncounselor,Why?,QUO,QUO,3.1,5")
+    assert [one.empathy for one in sessions(tmp_path / "rows.csv")] == [5]
 
 
 def test_rows_of_one_turn_keep_their_own_codes(tmp_path):
@@ -122,10 +142,12 @@ def test_wrong_usage_names_the_cure(words, message, tmp_path):
 
 def test_a_recipe_of_kind_paper_goes_to_the_papers_trainer(tmp_path, monkeypatch):
     calls = []
-    monkeypatch.setattr("mistream_export.paper.train", lambda *given: calls.append(given))
+    monkeypatch.setattr("mistream_export.paper.bundle.train", lambda *given: calls.append(given))
     (tmp_path / "mine.yaml").write_text("kind: paper\nname: mine")
     CliRunner().invoke(main, ["train", str(tmp_path / "mine.yaml"), "--corpora", str(tmp_path), "--work", "w"])
-    assert calls == [({"kind": "paper", "name": "mine"}, tmp_path, Path("w"), Path("w/mine"))]
+    assert calls == [(PaperRecipe("paper", "mine"), tmp_path, Path("w"), Path("w/mine"))]
+    (tmp_path / "mine.yaml").write_text("kind: paper\nname: mine\nseed: -1")
+    assert "mine.yaml: Expected `int` >= 0" in CliRunner().invoke(main, ["train", str(tmp_path / "mine.yaml")]).stderr
 
 
 def example(text, codes, by_volley):

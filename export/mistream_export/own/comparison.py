@@ -8,7 +8,7 @@ from mistream import Engine
 from mistream.codes import CATEGORY_OF, MISC28, ROLE_OF
 from mistream.coding import MITI_NAMES, MITI_ONLY, miti_codes, model_codes
 from mistream_export.evaluation.measures import MEASURES, Measure, Pair, Predicted, macro_f1
-from mistream_export.evaluation.scorecard import Figure, figures, through_engine
+from mistream_export.evaluation.scorecard import Figure, figures, markdown_table, through_engine
 from mistream_export.own.sessions import CORPUS, CodedTurn, Session
 
 _NOTICED = 0.005  # A smaller change is not reported as a fall.
@@ -68,12 +68,8 @@ def _measures(sessions: Sequence[Session], analyzers: Collection[str], seeking: 
     ]
 
 
-def compare(base: str, bundle: Path, held_out: Sequence[Session], seeking: bool) -> list[Change]:
+def compare(base: str, bundle: Path, sessions: Sequence[Session], seeking: bool) -> list[Change]:
     """`seeking` says whether the coders give Seeking Collaboration."""
-    # Without a counselor's words there is no estimate to compare a rating with.
-    sessions = [
-        one if any(turn.role == "counselor" for turn in one.turns) else replace(one, empathy=None) for one in held_out
-    ]
     before, after = (
         figures(through_engine(engine), sessions, _measures(sessions, engine.analyzers, seeking))
         for engine in (Engine(model=model, device="cpu") for model in (base, bundle))
@@ -89,7 +85,7 @@ def as_markdown(changes: Sequence[Change]) -> str:
             return "not in this model"
         return f"{figure.value:.3f}" + (f" ({figure.low:.2f}–{figure.high:.2f})" if figure.conversations > 2 else "")
 
-    rows = [f"| {one.measure} | {cell(one.before)} | {cell(one.after)}{', worse' * one.fell} |" for one in changes]
+    rows = [[one.measure, cell(one.before), cell(one.after) + ", worse" * one.fell] for one in changes]
     fallen = [one.measure for one in changes if one.fell]
     verdict = (
         f"The new model is WORSE than the one before on held-out sessions in: {'; '.join(fallen)}. "
@@ -97,4 +93,4 @@ def as_markdown(changes: Sequence[Change]) -> str:
         if fallen
         else "No held-out score fell."
     )
-    return "\n".join(["| Held-out sessions (95% interval) | Before | After |", "|---|---|---|", *rows, "", verdict])
+    return f"{markdown_table(['Held-out sessions (95% interval)', 'Before', 'After'], rows)}\n\n{verdict}"

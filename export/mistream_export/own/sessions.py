@@ -171,6 +171,9 @@ def read_data(
                 raise InputError(f"{ratings}: none of its sessions is in the data, which has {listed(sessions)}")
             notify(f"{ratings}: these sessions are not in the data: {listed(unknown)}")
     values = _by_session(facts)
+    silent = (name for name, one in sessions.items() if all(turn.role != "counselor" for turn in one.turns))
+    if unrated := [name for name in silent if values.pop((name, "rating"), None)]:
+        notify(f"left out the ratings of these sessions, in which the counselor says nothing: {listed(unrated)}")
     if any((name, "counselor") in values for name in sessions) or not all(names.values()):
         names = {name: values.get((name, "counselor")) for name in sessions}
     return Data(

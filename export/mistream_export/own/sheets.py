@@ -9,8 +9,9 @@ from typing import Any
 from mistream import End, InputError, Source, Turn
 from mistream.contract import Record
 from mistream.tables.columns import is_exported, unescape
-from mistream_plugins.readers import delimited, docx, jsonl, xlsx
+from mistream_plugins.readers import delimited, docx, xlsx
 from mistream_plugins.readers.headers import HEADER_ROWS, Row, header_key
+from mistream_plugins.readers.json_values import is_json, json_values
 from mistream_plugins.readers.table import Table, find_table
 
 # Best first.
@@ -43,7 +44,8 @@ def _find(names: str, keys: Sequence[str]) -> int | None:
 
 def _columns(header: Sequence[str]) -> dict[str, int]:
     keys = [header_key(cell) for cell in header]
-    if "empathylow" in keys:  # In mistream's own sheets, `empathy` is the model's estimate.
+    # In mistream's own sheets, `empathy` is the model's estimate.
+    if "empathylow" in keys or is_exported([cell.casefold() for cell in header]):
         keys = ["" if key == "empathy" else key for key in keys]
     return {kind: place for kind, names in _NAMES.items() if (place := _find(names, keys)) is not None}
 
@@ -64,21 +66,30 @@ def _grids(source: Source) -> Iterator[list[Row]]:
 def _add_table(extras: Extras, table: Table, records: Sequence[Record], path: Path) -> None:
     exported = is_exported([cell.casefold() for cell in table.header])
     columns = {kind: at for kind, at in _columns(table.header).items() if at not in table.columns.values()}
-    if exported and "rating" in columns and header_key(table.header[columns["rating"]]) == "empathy":
-        del columns["rating"]
     extras.exported |= exported
     starting: dict[int | None, list[Turn]] = {}  # The sheets of a workbook have the same line numbers.
     for record in records:
         if isinstance(record, Turn) and id(record) not in extras.rows:
             starting.setdefault(record.line, []).append(record)
-    turn = None
+    turn, session, case = None, "", ""
+    names: dict[str, dict[str, str]] = {}  # the reader's name for each session, by its cell and its case's
+    textless = []
     for line, cells in table.rows:
-        text, codes = ("".join(cells[table.columns.get(name, len(cells)) :][:1]) for name in ("text", "codes"))
-        text = unescape(text) if exported else text
+        row = {name: cells[at] for name, at in table.columns.items() if at < len(cells)}
+        session, case = row.get("session") or session, row.get("case") or case
+        text = unescape(row.get("text", "")) if exported else row.get("text", "")
         turn = next((one for one in starting.get(line, ()) if text and one.text.startswith(text)), turn)
-        if turn:
-            extras.rows.setdefault(id(turn), []).append((text, codes))
+        if not text:
+            textless.append((session, case, line, cells))
+        elif turn:
+            names.setdefault(session, {})[case] = turn.session
+            extras.rows.setdefault(id(turn), []).append((text, row.get("codes", "")))
             extras.facts += _facts(turn.session, cells, columns, f"{path}, line {line}")
+    # Such a row may stand above its session's turns, or at the table's end: the turn before it says nothing.
+    for session, case, line, cells in textless:
+        by_case = names.get(session, {})
+        if len(found := {by_case[case]} if case in by_case else {*by_case.values()}) == 1:
+            extras.facts += _facts(found.pop(), cells, columns, f"{path}, line {line}")
 
 
 def _json_facts(source: Source, records: Sequence[Record]) -> Iterator[Fact]:
@@ -95,7 +106,7 @@ def _json_facts(source: Source, records: Sequence[Record]) -> Iterator[Fact]:
         for part in value if isinstance(value, list) else ():
             yield from walk(part, line, session)
 
-    for line, value in jsonl.json_values(source):
+    for line, value in json_values(source):
         if line is None or line in by_line:
             yield from walk(value, line, by_line[line] if line else spoken[0].session)
 
@@ -103,7 +114,7 @@ def _json_facts(source: Source, records: Sequence[Record]) -> Iterator[Fact]:
 def read_extras(path: Path, records: Sequence[Record], columns: Mapping[str, str], sheet: str | None) -> Extras:
     """`records` are what `mistream.read` made of the file, with the same choice of columns and sheet."""
     source, extras = Source(path, path.read_bytes(), session="", columns=columns, sheet=sheet), Extras()
-    if not (xlsx.recognises(source) or docx.recognises(source)) and jsonl.is_json(source):
+    if not (xlsx.recognises(source) or docx.recognises(source)) and is_json(source):
         return Extras(list(_json_facts(source, records)))
     for grid in _grids(source):
         if any(len(cells) > 1 for _, cells in grid[:HEADER_ROWS]) and (table := find_table(grid, source, guess=False)):

@@ -14,7 +14,7 @@ from mistream_export.bundling import GRAPHS, TOKENIZER, write_manifest
 from mistream_export.corpora import load
 from mistream_export.corpora.conversation import Conversation
 from mistream_export.corpora.laughter import laughs_enough
-from mistream_export.destination import building, check_free
+from mistream_export.destination import building
 from mistream_export.networks.tagger import CATEGORY_NAMES
 from mistream_export.paper import empathy_systems, humor, lexicon, readouts
 from mistream_export.paper.cache import Cache
@@ -73,8 +73,7 @@ def fit_humor(conversations: Sequence[Conversation], recipe: PaperRecipe, cache:
     return Humorist(HumorStep(network, slope, shift), tuned, threshold)
 
 
-def train_bundle(recipe: PaperRecipe, corpora: Path, work: Path, output: Path) -> None:
-    check_free(output)
+def train(recipe: PaperRecipe, corpora: Path, work: Path, output: Path) -> None:
     conversations, cache = open_run(recipe, corpora, work)
     notices = lexicon.notices()  # First, so that a missing WordNet is told at once.
     humorist = fit_humor(conversations, recipe, cache)

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from mistream_export.commands import corpora_option, train_extra, use_threads, work_option
+from mistream_export.options import corpora_option, threads_option, train_extra, use_threads, work_option
 
 
 @click.command()
@@ -20,19 +20,16 @@ from mistream_export.commands import corpora_option, train_extra, use_threads, w
 )
 @corpora_option(required=True)
 @work_option
-@click.option("--threads", metavar="N", type=click.IntRange(1), help="CPU threads to use.")
+@threads_option
 def reproduce(
     paper: str, recipe: str, glove: str | None, images: Path | None, corpora: Path, work: Path, threads: int | None
 ) -> None:
     """Train a paper's systems on the public corpora, and print its tables with intervals."""
     from msgspec.structs import replace
 
-    from mistream.config import checked, read_yaml
-    from mistream_export.paper.recipe import PaperRecipe
-    from mistream_export.recipe import recipe_path
+    from mistream_export.paper.recipe import load_paper_recipe
 
-    path = recipe_path(recipe)
-    settings = checked(read_yaml(path), PaperRecipe, path)
+    settings = load_paper_recipe(recipe)
     with train_extra():
         from mistream_export.paper import empathy_tables, humor_tables
         from mistream_export.paper.bundle import open_run

@@ -4,6 +4,9 @@ from typing import Annotated, Literal
 
 import msgspec
 
+from mistream.config import checked, read_yaml
+from mistream_export.recipe import recipe_path
+
 Count = Annotated[int, msgspec.Meta(ge=1)]
 Folds = Annotated[int, msgspec.Meta(ge=2)]
 
@@ -40,3 +43,8 @@ class PaperRecipe(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     sweep_folds: Folds = 10  # how many of the folds the sweep of sequence lengths uses
     least_flags: Count = 50  # on `valid`, at the bundle's humor threshold
     conversations: Count | None = None  # read at most this many of each corpus and split: for trial runs
+
+
+def load_paper_recipe(name: str) -> PaperRecipe:
+    path = recipe_path(name)
+    return checked(read_yaml(path), PaperRecipe, path)

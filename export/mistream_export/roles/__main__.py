@@ -6,9 +6,9 @@ from pathlib import Path
 import click
 
 from mistream import RoleModel
-from mistream_export.commands import corpora_option
 from mistream_export.corpora import load
 from mistream_export.corpora.conversation import Conversation
+from mistream_export.options import corpora_option
 from mistream_export.roles.scoring import score
 from mistream_export.roles.training import fit
 from mistream_plugins.readers import role_model
