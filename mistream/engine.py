@@ -112,7 +112,7 @@ class Engine:
 
     def feed(self, records: Input | Iterable[Input]) -> list[Event]:
         """The events for these records, in their order. A bad record gives an error event, never an exception."""
-        if isinstance(records, Turn | End | Problem | Mapping):
+        if isinstance(records, Turn | End | Problem | Mapping | str | bytes):
             records = [records]
         return [event for reply in self.replies(records) for event in reply]
 

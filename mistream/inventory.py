@@ -14,7 +14,7 @@ from typing import Literal
 from mistream.config import Config
 from mistream.engine import Engine
 from mistream.errors import UsageError
-from mistream.guard import AnalyzerError
+from mistream.blame import AnalyzerError
 from mistream.loading import Plugin, installed, is_built_in, load_file, load_installed, names_of
 from mistream.reading.contract import Reader
 from mistream.registry import analyzers_of

@@ -13,9 +13,9 @@ from typing import Any
 
 import pluggy
 
+from mistream.blame import blamed
 from mistream.contract import AnalyzerSpec
 from mistream.errors import UsageError
-from mistream.guard import blamed
 from mistream.printing import prints_to_stderr
 
 _hookspec = pluggy.HookspecMarker("mistream")

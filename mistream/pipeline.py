@@ -9,11 +9,12 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from mistream.blame import AnalyzerError, ContractError, blamed, place_of
 from mistream.config import checked
 from mistream.contract import Analyzer, AnalyzerSpec, Context, Row, State, Turn
 from mistream.errors import UsageError
 from mistream.failures import PREFIX, count_turn, is_off, switched_off
-from mistream.guard import AnalyzerError, ContractError, Guarded, blamed, place_of
+from mistream.guard import Guarded
 from mistream.printing import prints_to_stderr
 from mistream.registry import Choice
 
@@ -66,6 +67,20 @@ def _waves(jobs: Sequence[Job]) -> list[list[Job]]:
             waves.append([])
         waves[depth].append(job)
     return waves
+
+
+def _stretches(jobs: Sequence[Job], size: int) -> list[list[Job]]:
+    """Runs of whole waves, of about `size` jobs. So the number of threads changes no batch, and no last digit."""
+    stretches: list[list[Job]] = []
+    for wave in _waves(jobs):
+        if not stretches or len(stretches[-1]) + len(wave) > size:
+            stretches.append([])
+        stretches[-1] += wave
+    return stretches
+
+
+def _parts(jobs: Sequence[Job], size: int) -> list[Sequence[Job]]:
+    return [jobs[start : start + size] for start in range(0, len(jobs), size)]
 
 
 def _step(name: str, analyzer: Analyzer, jobs: Sequence[Job]) -> None:
@@ -147,11 +162,13 @@ class Pipeline:
             return
         # A third party's failures are counted in the order of the turns.
         ahead = [spec for spec in self.specs if spec.concurrent and spec.name not in self._third_party]
-        jobs = [job for wave in _waves(jobs) for job in wave]  # A part then holds many sessions, to batch together.
-        parts = [jobs[start : start + size] for start in range(0, len(jobs), size)]
+        behind = [spec for spec in self.specs if spec not in ahead]
         with ThreadPoolExecutor(self._threads) as pool:
-            for part, _ in zip(parts, pool.map(partial(self._run, ahead), parts), strict=True):
-                self._run([spec for spec in self.specs if spec not in ahead], part)
+            stretches = _stretches(jobs, size)
+            started = [pool.map(partial(self._run, ahead), _parts(stretch, size)) for stretch in stretches]
+            for stretch, work in zip(stretches, started, strict=True):
+                list(work)
+                self._run(behind, stretch)
 
     def _run(self, specs: Sequence[AnalyzerSpec], jobs: Sequence[Job]) -> None:
         waves = _waves(jobs)

@@ -5,9 +5,9 @@ import graphlib
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
+from mistream.blame import AnalyzerError
 from mistream.contract import AnalyzerSpec
 from mistream.errors import UsageError
-from mistream.guard import AnalyzerError
 from mistream.loading import Plugin, installed, load_plugins, names_of
 
 

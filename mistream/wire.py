@@ -3,7 +3,8 @@
 import codecs
 import itertools
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from typing import Annotated, Literal
 
 import msgspec
@@ -14,9 +15,11 @@ from mistream.errors import InputError
 
 MAX_RECORD_BYTES = 1 << 20
 MAX_NESTING = 64
+MAX_NAME = 1000  # characters
 _TOO_LARGE = "the record is larger than the limit of 1 MB; send the turn in parts"
+_OTHER_TYPE = '`type` must be "turn" or "end"; a speech service\'s own messages need `stream --input-format`'
 
-_Name = Annotated[str, msgspec.Meta(max_length=1000)]
+_Name = Annotated[str, msgspec.Meta(max_length=MAX_NAME)]
 _Seconds = Annotated[float, msgspec.Meta(ge=-1e12, le=1e12)]
 _STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"?')
 _BRACKET = re.compile(rb"[\[\]{}]")
@@ -74,7 +77,7 @@ def _record(sent: WireRecord, line: int | None, default_session: str) -> Record:
 
 def _invalid(error: msgspec.ValidationError, line: int | None, session: str | None) -> Problem:
     # msgspec quotes a wrong value only for `type`, and that value could be speech.
-    cause = '`type` must be "turn" or "end"' if str(error).endswith("`$.type`") else str(error).replace("$.", "")
+    cause = _OTHER_TYPE if str(error).endswith("`$.type`") else str(error).replace("$.", "")
     return Problem(f"the record is not valid: {cause}", line, session)
 
 
@@ -89,7 +92,7 @@ def check_record(record: object, default_session: str = DEFAULT_SESSION) -> Reco
             return Problem(_TOO_LARGE, line)
         _encoder.encode((sent.speaker, sent.role, sent.session, sent.id, sent.codes))
     except msgspec.ValidationError as error:
-        return _invalid(error, line, None)
+        return _invalid(error, line, _session_of(partial(msgspec.convert, record, from_attributes=True)))
     except UnicodeError:
         return Problem("the record holds a lone surrogate, which is not text", line)
     return _record(sent, line, default_session)
@@ -102,10 +105,12 @@ def _too_deep(data: bytes) -> bool:
     return any(depth > MAX_NESTING for depth in itertools.accumulate(1 if b[0] in b"[{" else -1 for b in brackets))
 
 
-def _session_of(data: bytes) -> str | None:
+def _session_of(read: Callable[..., _Addressed]) -> str | None:
+    """The session of a record that is otherwise invalid."""
     try:
-        return str(msgspec.json.decode(data, type=_Addressed).session)
-    except msgspec.DecodeError:
+        session = str(read(type=_Addressed).session)
+        return session.encode().decode()  # A lone surrogate could not be written.
+    except (msgspec.DecodeError, UnicodeError):
         return None
 
 
@@ -119,7 +124,7 @@ def decode_record(data: bytes, line: int | None = None, default_session: str = D
     except UnicodeDecodeError as error:
         return Problem(f"byte {error.start + 1} of the record is not valid UTF-8; save the input as UTF-8", line)
     except msgspec.ValidationError as error:
-        return _invalid(error, line, _session_of(data))
+        return _invalid(error, line, _session_of(partial(msgspec.json.decode, data)))
     except msgspec.DecodeError as error:
         return Problem(f"the record is not valid JSON: {str(error).removeprefix('JSON is malformed: ')}", line)
 

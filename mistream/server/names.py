@@ -4,8 +4,8 @@ from http import HTTPStatus
 from urllib.parse import unquote
 
 from mistream.server.faults import RefusedError
+from mistream.wire import MAX_NAME
 
-MAX_NAME = 1000
 UNUSABLE = ("", ".", "..")  # No URL can hold these as a segment.
 NAME_RULE = f"a session's name is 1 to {MAX_NAME:,} characters of UTF-8, and is not `.` or `..`"
 

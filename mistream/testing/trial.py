@@ -8,8 +8,9 @@ from typing import Any
 
 import numpy as np
 
+from mistream.blame import ContractError, place_of
 from mistream.contract import Analyzer, AnalyzerSpec, Context, Result, Row, State
-from mistream.guard import ContractError, as_json, place_of
+from mistream.guard import as_json
 from mistream.testing.comparison import difference, walk
 
 _TOLERANCE = {"cpu": 1e-4, "cuda": 1e-2}

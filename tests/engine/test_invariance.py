@@ -84,3 +84,9 @@ def test_a_revised_session_ends_as_if_it_had_been_right_all_along(shared_engine,
         assert event.pop("revised") is True
         latest[event["index"]] = event
     assert_agree([*latest.values(), *shared_engine.end()], one_by_one(shared_engine, records))
+
+
+def test_the_number_of_threads_changes_no_digit():
+    records = [Turn(text, role="counselor", session=f"{n % 7}{n // 200}") for n, text in enumerate(SENTENCES * 8)]
+    one, two, three = (Engine(device="cpu", threads=threads).feed(records) for threads in (1, 2, 3))
+    assert one == two == three

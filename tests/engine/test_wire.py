@@ -64,3 +64,9 @@ def test_brackets_in_speech_are_not_nesting():
 def test_damage_never_raises(noise, place):
     data = b'{"session": "s", "role": "client", "text": "Fine."}'
     assert isinstance(decode_record(data[:place] + noise + data[place:]), Turn | Problem)
+
+
+def test_a_programs_bad_record_keeps_its_session_and_a_string_is_one_bad_record(engine):
+    (error,) = engine.feed({"session": "s", "role": "client", "text": 7})
+    assert (error["type"], error["session"]) == ("error", "s")
+    assert [event["type"] for event in engine.feed("Hello")] == ["error"]
