@@ -61,7 +61,8 @@ _OTHER_SPELLINGS = {
 _WORD = re.compile(r"[^\s,;/|&()\[\]'\".]+")
 _MINUS = str.maketrans("−–—", "---")
 _LONGEST_SPELLING = 5  # words
-_LONGEST_QUOTED = 12  # characters
+_LONGEST_QUOTED, _LONGEST_COMPARED = 12, 40  # characters
+_MOST_SUGGESTED = 3
 
 
 def _words(text: str) -> tuple[str, ...]:
@@ -75,11 +76,27 @@ _SPELLINGS = {
 }
 
 
+def _nearest(words: Sequence[str], least: float) -> list[str]:
+    """The codes whose spellings are most like the words, if at least so alike."""
+    from difflib import SequenceMatcher
+
+    text = " ".join(words[:_LONGEST_SPELLING])[:_LONGEST_COMPARED]
+    alike = [(SequenceMatcher(None, text, " ".join(known)).ratio(), code) for known, code in _SPELLINGS.items()]
+    best = max(least, *(ratio for ratio, _ in alike))
+    return list(dict.fromkeys(code for ratio, code in alike if ratio == best))
+
+
 def _unknown(words: Sequence[str], place: int) -> InputError:
     # Anything longer could be speech from the wrong column.
     quotable = len(words[place]) <= _LONGEST_QUOTED and sum((word,) not in _SPELLINGS for word in words) == 1
     what = repr(words[place]) if quotable else "an entry among the codes"
-    return InputError(f"{what} is not a MISC or MITI 4 code; docs/fidelity.md lists the codes")
+    near = _nearest(words[place : place + 1], 0.65) if quotable else _nearest(words[place:], 0.8)
+    cure = (
+        f"did you mean {' or '.join(f'{CODE_NAMES[code]} ({code})' for code in near)}?"
+        if 0 < len(near) <= _MOST_SUGGESTED
+        else f"write one such as QUO, CR or Giving information, or {NOT_CODED} for none"
+    )
+    return InputError(f"{what} is not a MISC or MITI 4 code; {cure}")
 
 
 def normalize(codes: Iterable[str]) -> tuple[str, ...]:

@@ -58,11 +58,12 @@ def paired(
     if second is not None and len(first) == len(second) == 1:
         second = dict(zip(first, second.values(), strict=True))
     for name in {**first, **(second or {})}:
-        sides = [first] if second is None else [first, second]
-        if not all(name in side for side in sides):
+        if second is not None and not (name in first and name in second):
             faults[name] = "only one coder has a session of this name"
-        elif not all(any(turn.codes for turn in side[name]) for side in sides):
+        elif not any(turn.codes for turn in first[name]):
             faults[name] = "it has no codes; name their column with --codes-column"
+        elif second is not None and not any(turn.codes for turn in second[name]):
+            faults[name] = "it has no codes from the second coder; name their column with --against-column"
         elif second is not None and (fault := _mismatch(first[name], second[name])):
             faults[name] = fault
     pairs = [Paired(first[name], second[name] if second else None) for name in first if name not in faults]

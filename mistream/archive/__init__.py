@@ -1,1 +1,1 @@
-"""Analyses many files: in parcels of sessions, on this computer or a cluster, with results that outlast a stop."""
+"""Analyses many files: in parcels of sessions, on this computer or a cluster."""

@@ -116,8 +116,8 @@ class Cluster:
             except Exception as error:  # Our tasks raise nothing, so Dask could not even start this one.
                 raise UsageError(
                     f"{f'worker {worker} or the scheduler' if worker else 'the cluster'} cannot run mistream "
-                    f"({type(error).__name__}); install mistream[cluster] {version('mistream')} on the scheduler and "
-                    "on every worker"
+                    f"({type(error).__name__}); install this computer's mistream, with its `cluster` extra, on the "
+                    "scheduler and on every worker"
                 ) from None
         return None
 

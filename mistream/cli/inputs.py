@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from mistream.cli.options import Command, open_engine
+from mistream.cli.options import open_engine, options
 from mistream.errors import InputError
 
 if TYPE_CHECKING:
@@ -29,7 +29,7 @@ _COLUMNS = {
     "end": "the end time",
     "codes": "people's codes",
 }
-_INPUT_OPTIONS = [
+input_options = options(
     click.argument(
         "paths", metavar="PATH...", nargs=-1, required=True, type=click.Path(path_type=Path, readable=False)
     ),
@@ -39,7 +39,7 @@ _INPUT_OPTIONS = [
         click.option(f"--{name}-column", metavar="NAME|N", help=f"A table's column for {meaning}.")
         for name, meaning in _COLUMNS.items()
     ),
-]
+)
 _PROGRESS_SECONDS = 2
 _BATCH_EVENTS = 128
 
@@ -109,6 +109,11 @@ class Inputs:
         for (reading, spans), count, events in analysed(map(read, paths), runner or Local(self.engine)):
             yield reading, self._batches(reading.path, spans, count, events)
 
+    def events(self, segment: "Segment | None", runner: "Runner | None" = None) -> Iterator[list["Event"]]:
+        """Those of all the files, one after another."""
+        for _, batches in self.analyse(self.files, segment, runner):
+            yield from batches
+
     def _batches(
         self, path: Path, spans: dict[str, "Span"], count: int, events: Iterator["Event"]
     ) -> Iterator[list["Event"]]:
@@ -129,13 +134,6 @@ class Inputs:
             self._reported = time.monotonic()
 
 
-def input_options(command: Command) -> Command:
-    """Adds the PATH... argument and the flags on how to read it."""
-    for option in reversed(_INPUT_OPTIONS):
-        command = option(command)
-    return command
-
-
 def take_reading(flags: dict[str, Any]) -> dict[str, Any]:
     """Takes the flags on how to read a file out of `flags`."""
     return {name: flags.pop(name, None) for name in ("input_format", "sheet", *(f"{c}_column" for c in _COLUMNS))}
@@ -146,11 +144,11 @@ def open_inputs(paths: tuple[Path, ...], is_result: Callable[[Path], bool] | Non
     from mistream.reading.folders import find_files
     from mistream.reading.transcripts import Transcripts
 
-    options = take_reading(flags)
+    reading = take_reading(flags)
     engine = open_engine(**flags)
     config = engine.config
     transcripts = Transcripts(
-        counselor=config.counselor, client=config.client, enable=config.enabled, notify=notify, **options
+        counselor=config.counselor, client=config.client, enable=config.enabled, notify=notify, **reading
     )
     found = find_files(paths, transcripts.formats.suffixes, notify)
     files = list(itertools.filterfalse(is_result, found)) if is_result else found

@@ -36,6 +36,11 @@ class Layout:
     def suffix(self) -> str:
         return SUFFIXES[self.form]
 
+    @property
+    def shows_errors(self) -> bool:
+        """Whether writing puts them on stderr."""
+        return self.form == "text"
+
     def write(self, batches: Iterable[list["Event"]], file: IO[bytes], analyzers: Iterable[str]) -> None:
         from mistream.cli.output import write_jsonl
 

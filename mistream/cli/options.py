@@ -1,6 +1,6 @@
 """The flags that every analysing command has."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
@@ -25,8 +25,13 @@ _PLUGIN_OPTIONS = [
     click.option("--config", metavar="FILE.yaml", help="Settings; flags override them."),
 ]
 _ENGINE_OPTIONS = [
-    click.option("--counselor", metavar="NAME", multiple=True, help="The speaker who is the counselor."),
-    click.option("--client", metavar="NAME", multiple=True, help="A speaker who is a client; repeat for a group."),
+    click.option(
+        "--counselor",
+        metavar="NAME",
+        multiple=True,
+        help="The counselor; one word of the name will do. Repeat for several.",
+    ),
+    click.option("--client", metavar="NAME", multiple=True, help="A client, likewise. Repeat for a group."),
     click.option("--model", metavar="NAME|DIR", help="A shipped model, or a bundle's folder.  [default: default]"),
     click.option("--device", type=click.Choice(["auto", "cpu", "cuda"]), help="Where to run.  [default: auto]"),
     click.option(
@@ -43,20 +48,19 @@ _ENGINE_OPTIONS = [
 ]
 
 
-def _with(options: Sequence[Callable[[Any], Any]], command: Command) -> Command:
-    for option in reversed(options):
-        command = option(command)
-    return command
+def options(*each: Callable[[Any], Any]) -> Callable[[Command], Command]:
+    """One decorator for several of click's, which `--help` lists in this order."""
+
+    def add(command: Command) -> Command:
+        for option in reversed(each):
+            command = option(command)
+        return command
+
+    return add
 
 
-def plugin_options(command: Command) -> Command:
-    """Adds only the flags that choose plugins."""
-    return _with(_PLUGIN_OPTIONS, command)
-
-
-def engine_options(command: Command) -> Command:
-    """Adds the flags whose values `settings` and `open_engine` take."""
-    return _with(_ENGINE_OPTIONS, command)
+plugin_options = options(*_PLUGIN_OPTIONS)
+engine_options = options(*_ENGINE_OPTIONS)  # whose values `settings` and `open_engine` take
 
 
 def settings(config: "Config | str | None" = None, **flags: Any) -> "Config":

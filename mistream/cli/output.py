@@ -1,4 +1,4 @@
-"""Writes events to standard output or a file, and sets the exit status by them."""
+"""Where output goes: to standard output, or to a file that appears whole or not at all."""
 
 import contextlib
 import os
@@ -9,21 +9,9 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import IO
 
-import click
-
 from mistream.contract import Event
-from mistream.errors import MistreamError, UsageError
+from mistream.errors import UsageError
 from mistream.wire import encode_events
-
-
-def exit_on_errors(batches: Iterable[list[Event]]) -> Iterator[list[Event]]:
-    """Passes events on. Once they are all used, exits with status 1 if any was an error."""
-    failed = False
-    for events in batches:
-        failed = failed or any(event["type"] == "error" for event in events)
-        yield events
-    if failed:
-        raise click.exceptions.Exit(1)
 
 
 def write_jsonl(batches: Iterable[list[Event]], file: IO[bytes] | None = None) -> None:
@@ -32,32 +20,6 @@ def write_jsonl(batches: Iterable[list[Event]], file: IO[bytes] | None = None) -
     for events in batches:
         file.write(encode_events(events))
         file.flush()
-
-
-class Outcome:
-    """Watches events on their way into a file, which is to be finished before errors set the exit status."""
-
-    def __init__(self) -> None:
-        self.failed = False
-
-    def watch(self, batches: Iterable[list[Event]], *, tell: bool) -> Iterator[list[Event]]:
-        """With `tell`, errors also go to stderr. If errors are all there is, stops, so that no file is replaced."""
-        any_result = False
-        for events in batches:
-            errors = [event for event in events if event["type"] == "error"]
-            self.failed = self.failed or bool(errors)
-            any_result = any_result or len(errors) < len(events)
-            for error in errors if tell else ():
-                from mistream.cli.view import show_error
-
-                show_error(error)
-            yield events
-        if not any_result:
-            raise MistreamError("there was no turn to analyse")
-
-    def exit(self) -> None:
-        if self.failed:
-            raise click.exceptions.Exit(1)
 
 
 @contextlib.contextmanager

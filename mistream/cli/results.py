@@ -16,6 +16,8 @@ from mistream.cli.output import open_output
 from mistream.contract import Event
 from mistream.errors import InputError, UsageError
 
+FORMAT = 1  # of a receipt
+
 
 class Origin(msgspec.Struct, frozen=True):
     """What a result is made from. Results of equal origins are equal."""
@@ -26,7 +28,11 @@ class Origin(msgspec.Struct, frozen=True):
     layout: str  # the format, and a table's rows
 
 
-class Receipt(msgspec.Struct, frozen=True):
+class _Versioned(msgspec.Struct, frozen=True, kw_only=True):
+    format: int = FORMAT
+
+
+class Receipt(_Versioned, frozen=True):
     file: str  # the result's path within the folder
     source: bytes  # the input's real path
     origin: Origin
@@ -78,15 +84,19 @@ class Results:
         real, folder = Path(os.path.realpath(path)), os.path.realpath(self.folder)
         return real.is_relative_to(folder) and self._receipt_path(real.relative_to(folder).as_posix()).exists()
 
-    def receipts(self) -> Iterator[Receipt]:
+    def receipts(self) -> list[Receipt]:
         """Those whose results are there. A result whose receipt is damaged counts as someone else's file."""
-        for path in list(self._receipts.iterdir()):
-            with contextlib.suppress(msgspec.DecodeError):
-                receipt = msgspec.json.decode(path.read_bytes(), type=Receipt)
-                if self.has(receipt.file):
-                    yield receipt
-                else:
-                    path.unlink()
+        found = {}
+        for path in self._receipts.iterdir():
+            with contextlib.suppress(msgspec.DecodeError, UnicodeDecodeError):
+                data = path.read_bytes()
+                if msgspec.json.decode(data, type=_Versioned).format > FORMAT:
+                    raise UsageError(f"a later mistream wrote to {self.folder}; upgrade, or choose another folder")
+                found[path] = msgspec.json.decode(data, type=Receipt)
+        for path in [path for path, receipt in found.items() if not self.has(receipt.file)]:
+            path.unlink()
+            del found[path]
+        return list(found.values())
 
     def has(self, file: str) -> bool:
         return os.path.lexists(self.folder / file)

@@ -12,9 +12,8 @@ from mistream.archive.parcels import Runner, RunnerError
 from mistream.archive.provenance import digest, provenance
 from mistream.cli.inputs import Inputs, Reading, notify
 from mistream.cli.layouts import Layout
-from mistream.cli.output import Outcome
+from mistream.cli.outcome import OnlyErrors, Outcome, errors_in
 from mistream.cli.results import Origin, Receipt, Results, content_of
-from mistream.cli.view import show_error
 from mistream.contract import Event
 from mistream.engine import Engine
 from mistream.errors import MistreamError, UsageError
@@ -35,40 +34,53 @@ def _source(path: Path) -> bytes:
 
 def _noting_errors(batches: Iterable[list[Event]], errors: list[Event]) -> Iterator[list[Event]]:
     for events in batches:
-        errors += [event for event in events if event["type"] == "error"]
+        errors += errors_in(events)
         yield events
 
 
 class Resumption:
-    def __init__(self, inputs: Inputs, results: Results, layout: Layout, settings: str) -> None:
-        self._inputs, self._results, self._layout = inputs, results, layout
+    def __init__(self, inputs: Inputs, results: Results, layout: Layout, settings: str, outcome: Outcome) -> None:
+        self._inputs, self._results, self._layout, self._outcome = inputs, results, layout, outcome
         self._files = {path: inputs.names[path] + layout.suffix for path in inputs.files}
         self._origins = {
             # The extension can decide how a file is read.
-            path: Origin(inputs.names[path], content_of(path), digest([settings, path.suffix]), str(layout))
+            path: Origin(
+                inputs.names[path], content_of(path), digest([settings, path.suffix]), f"{layout.form} by {layout.by}"
+            )
             for path in inputs.files
         }
         self._finished: dict[Path, Receipt] = {}
         self._obstacles: dict[Path, str] = {}
-        self._written = self._passed = 0
-        self._outcome = Outcome()
+        self._written: set[Path] = set()
+        self._passed: set[Path] = set()
 
-    def run(self, segment: "Segment | None", runner: Runner) -> Outcome:
+    def run(self, segment: "Segment | None", runner: Runner) -> None:
         if not self._inputs.files:
             raise MistreamError("there was no file to analyse")
         self._review()
         for reading, batches in self._inputs.analyse(self._unfinished(), segment, runner):
             try:
                 self._write(reading, batches)
+            except OnlyErrors:
+                continue
             except (UsageError, RunnerError):
                 raise
             except MistreamError as error:
                 self._fail(reading.path, str(error))
-        missing = len(self._inputs.files) - self._written - self._passed
-        notify(f"{self._results.folder}: {self._written:,} written, {self._passed:,} already done, {missing:,} failed")
+        written, passed = len(self._written), len(self._passed)
+        missing = len(self._inputs.files) - written - passed
+        notify(f"{self._results.folder}: {written:,} written, {passed:,} already done, {missing:,} failed")
         if any(self._results.outdated.glob("*")):
             notify(f"outdated results that have no successor are in {self._results.outdated}")
-        return self._outcome
+
+    def events(self) -> Iterator[list[Event]]:
+        """After a run into JSONL, the inputs' results in order, without the errors, which the run has told."""
+        if not (self._written or self._passed):
+            raise OnlyErrors
+        for path in self._inputs.files:
+            if path in self._written or path in self._passed:
+                with (self._results.folder / self._files[path]).open("rb") as lines:
+                    yield from ([event] for event in map(msgspec.json.decode, lines) if event["type"] != "error")
 
     def _review(self) -> None:
         """Sets every outdated result aside first, so that a run which is stopped leaves no mix of old and new."""
@@ -108,10 +120,8 @@ class Resumption:
         for path in self._inputs.files:
             receipt, file = self._finished.pop(path, None), self._files[path]
             if receipt and self._inputs.claim(path, receipt.sessions) == receipt.taken:
-                self._passed += 1
-                for error in receipt.errors:
-                    show_error(error)
-                    self._outcome.failed = True
+                self._passed.add(path)
+                self._outcome.note(receipt.errors)
             elif receipt:
                 self._results.set_aside(receipt, receipt.source)
                 yield path
@@ -125,7 +135,7 @@ class Resumption:
     def _write(self, reading: Reading, batches: Iterator[list[Event]]) -> None:
         path, errors = reading.path, list[Event]()
         with self._results.draft() as file:
-            batches = self._outcome.watch(_noting_errors(batches, errors), tell=self._layout.form != "text")
+            batches = self._outcome.watch(_noting_errors(batches, errors), tell=not self._layout.shows_errors)
             self._layout.write(batches, file, self._inputs.engine.analyzers)
         origin = self._origins[path]
         # An analyzer may have failed by chance, and an input may have changed while it was read.
@@ -134,8 +144,8 @@ class Resumption:
         self._results.publish(
             Receipt(self._files[path], _source(path), origin, reading.sessions, reading.taken, errors, finished)
         )
-        self._written += 1
+        self._written.add(path)
 
     def _fail(self, path: Path, cause: str) -> None:
         notify(f"{path} has no result: {cause}")
-        self._outcome.failed = True
+        self._outcome.fail(click.format_filename(path))

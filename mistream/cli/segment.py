@@ -1,17 +1,13 @@
 """The flags that keep only a segment of each session."""
 
 import re
-from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from mistream.cli.options import Command
+from mistream.cli.options import options
 
 if TYPE_CHECKING:
-    from mistream.archive.parcels import Runner
-    from mistream.cli.inputs import Inputs
-    from mistream.contract import Event
     from mistream.segments import Segment
 
 _TIME = re.compile(r"(?:\d{1,6}:(?=[0-5]?\d(?!\d))){0,2}\d{1,10}(?:\.\d+)?", re.ASCII)
@@ -26,7 +22,7 @@ def _seconds(_: click.Context, __: click.Parameter, text: str | None) -> float |
     return sum(float(part) * 60.0**place for place, part in enumerate(reversed(text.split(":"))))
 
 
-_OPTIONS = [
+segment_options = options(
     click.option("--from", "start", metavar="TIME", callback=_seconds, help="Keep turns from MM:SS, or seconds, on."),
     click.option("--to", "end", metavar="TIME", callback=_seconds, help="Keep turns that start before this."),
     click.option("--random-segment", is_flag=True, help="Keep a random stretch of each session, as trials do."),
@@ -34,13 +30,7 @@ _OPTIONS = [
         "--minutes", metavar="N", type=click.IntRange(1, 1440), help=f"Its length.  [default: {_TRIAL_MINUTES}]"
     ),
     click.option("--seed", metavar="N", type=int, help="The same seed draws the same stretch.  [default: 0]"),
-]
-
-
-def segment_options(command: Command) -> Command:
-    for option in reversed(_OPTIONS):
-        command = option(command)
-    return command
+)
 
 
 def take_segment(flags: dict[str, Any]) -> "Segment | None":
@@ -55,11 +45,3 @@ def take_segment(flags: dict[str, Any]) -> "Segment | None":
     given = {"start": start, "end": end, "sample": 60 * (minutes or _TRIAL_MINUTES) if drawn else None, "seed": seed}
     given = {name: value for name, value in given.items() if value is not None}
     return Segment(**given) if given else None
-
-
-def segment_events(
-    inputs: "Inputs", segment: "Segment | None", runner: "Runner | None" = None
-) -> Iterator[list["Event"]]:
-    """The events of all the files, each cut down to the segment if there is one."""
-    for _, batches in inputs.analyse(inputs.files, segment, runner):
-        yield from batches

@@ -3,6 +3,7 @@
 import csv
 import io
 from collections.abc import Iterable
+from datetime import UTC, datetime
 from typing import IO
 
 from mistream.errors import MistreamError
@@ -12,6 +13,7 @@ from mistream.tables.rows import Cell, Cells
 # Excel's own limits
 _MOST_ROWS = 1_048_576
 _LONGEST_CELL = 32_767
+_CREATED = datetime(1980, 1, 1, tzinfo=UTC)  # in place of the time of writing, so that equal rows give equal bytes
 _WIDTHS = {columns.SESSION: 16, columns.SPEAKER: 14, columns.TEXT: 80, columns.CODES: 18, columns.MODEL: 20}
 
 
@@ -40,6 +42,7 @@ def write_xlsx(rows: Iterable[Cells], file: IO[bytes]) -> None:
 
     # In memory, so that no speech is left in the system's folder of temporary files.
     book = xlsxwriter.Workbook(file, {"in_memory": True})
+    book.set_properties({"created": _CREATED})
     sheet = book.add_worksheet("mistream")
     words = book.add_format({"num_format": "@", "valign": "top", "quote_prefix": True})
     speech = book.add_format({"valign": "top", "text_wrap": True, "quote_prefix": True})

@@ -1,13 +1,11 @@
 """`analyze --cluster`, on real Dask clusters on 127.0.0.1."""
 
-import io
 import os
 import shutil
 import signal
 import socket
 import subprocess
 import sys
-import zipfile
 
 import psutil
 import pytest
@@ -47,14 +45,6 @@ def archive(save, turns):
     return "in"
 
 
-def _content(result):
-    """A workbook also holds the time at which it was made."""
-    if not result.stdout_bytes.startswith(b"PK"):
-        return result.stdout_bytes
-    with zipfile.ZipFile(io.BytesIO(result.stdout_bytes)) as book:
-        return {name: book.read(name) for name in book.namelist() if name != "docProps/core.xml"}
-
-
 @pytest.mark.parametrize(
     "flags",
     [
@@ -70,7 +60,7 @@ def test_many_files_and_bad_ones_give_the_local_output(cluster, analyze, archive
     spread = analyze(archive, "missing.vtt", *flags.split(), "--cluster", cluster.address)
     assert (spread.exit_code, local.exit_code) == (1, 1), spread.stderr
     assert len(local.stdout_bytes) > 1000
-    assert _content(spread) == _content(local)
+    assert spread.stdout_bytes == local.stdout_bytes
 
 
 def test_interleaved_sessions_of_one_file_give_the_local_bytes(cluster, analyze, save, turns):

@@ -1,9 +1,10 @@
-"""`analyze -o DIR`."""
+"""`analyze -o DIR` and `--resume DIR`."""
 
 import os
 import shutil
 import stat
 import threading
+from pathlib import Path
 
 import pytest
 
@@ -65,6 +66,60 @@ def test_a_killed_run_resumes_without_repeating_or_mixing(start, analyze, save, 
     assert spy.take("sessions") == ["c", "d"]
     assert results() == results("unbroken")
     assert sorted(path.name for path in spy.file.parents[1].glob("out/.mistream/*/**/*.jsonl")) == []
+
+
+@pytest.mark.parametrize("flags", ["--by session --from 10", "--format xlsx --by utterance", "--format text"])
+def test_a_killed_run_into_one_file_resumes_to_the_bytes_of_a_plain_run(
+    start, analyze, save, turns, spy, tmp_path, flags
+):
+    for name in ("hull/a", "hull/b", "york/a"):
+        save(f"in/{name}.jsonl", [*turns(4), "{not json", *[{"role": "client", "text": "Wait."}] * (name == "york/a")])
+    save("in/empty.txt", [])
+    plain = ["in", *spy.flags, *flags.split()]
+    resuming = [*plain, "-o", "scores.csv", "--resume", "work"]
+    spy.gate.touch()
+    run = start(*resuming)
+    spy.waiting(run)
+    run.kill()
+    run.wait()
+    assert not (tmp_path / "scores.csv").exists()
+    spy.gate.unlink()
+    spy.take("sessions")
+    resumed = analyze(*resuming)
+    assert (resumed.exit_code, spy.take("sessions")) == (1, ["york/a"])
+    assert resumed.stderr.count("line 5") == 3
+    assert (tmp_path / "scores.csv").read_bytes() == analyze(*plain).stdout_bytes
+
+
+def test_one_output_holds_only_the_inputs_given_and_another_layout_needs_no_analysis(analyze, archive):
+    analyze("in", *FAST, "-o", "work/")
+    archive[1].unlink()
+    run = analyze("in", *FAST, "--by", "session", "--resume", "work")
+    assert "0 written, 2 already done" in run.stderr
+    assert [line.split(",")[0] for line in run.stdout.splitlines()[1:]] == ["a", "c"]
+    assert analyze("in", "-o", "out/", "--resume", "work").exit_code == 2
+
+
+def test_a_resumed_run_with_no_result_keeps_the_old_output(analyze, save):
+    save("empty.txt", [])
+    old = save("old.csv", ["kept"])
+    assert analyze("empty.txt", *FAST, "-o", old, "--resume", "work").exit_code == 1
+    assert old.read_text() == "kept\n"
+
+
+def test_a_receipt_of_format_1_still_marks_its_result_as_replaceable(analyze, tmp_path):
+    shutil.copytree(Path(__file__).parents[1] / "release" / "samples" / "results-1", tmp_path, dirs_exist_ok=True)
+    run = analyze("visit.txt", *FAST, "--client", "Sam", "-o", "out/")
+    assert run.exit_code == 0 and "1 written" in run.stderr
+
+
+def test_a_later_releases_folder_is_refused_untouched(analyze, archive, results, tmp_path):
+    analyze("in", *FAST, "-o", "out")
+    before = results()
+    max(tmp_path.glob("out/.mistream/receipts/*")).write_text('{"format": 2}')
+    run = analyze("in", *FAST, "-o", "out", "--to", 20)
+    assert (run.exit_code, results()) == (2, before)
+    assert "a later mistream" in run.stderr
 
 
 def test_a_changed_input_is_redone_though_its_size_and_time_are_the_same(analyze, archive, results):

@@ -79,6 +79,12 @@ def test_a_workbook_holds_no_formula_or_link(cli, saved):
     assert b"<t>=1+1</t>" in book.read("xl/sharedStrings.xml")
 
 
+def test_a_workbook_holds_no_time_of_writing(cli, saved):
+    book = zipfile.ZipFile(io.BytesIO(cli("analyze", saved(RECORDS[:2]), "--format", "xlsx").stdout_bytes))
+    assert {*re.findall(rb">(\d{4})-", book.read("docProps/core.xml"))} == {b"1980"}
+    assert {member.date_time[0] for member in book.infolist()} == {1980}
+
+
 @given(st.text("'=-;\n \ta"))
 def test_escaping_holds_where_excel_expects_semicolons_and_can_be_undone(text):
     assert not [cell for cell in re.split("[;\n]", escape(text)) if cell.lstrip().startswith(("=", "-"))]

@@ -13,7 +13,7 @@ import click
 from mistream.cli.inputs import Inputs, input_options, open_inputs, take_reading
 from mistream.cli.layouts import SUFFIXES, TABLES, Layout
 from mistream.cli.options import engine_options, settings, wants_timings
-from mistream.cli.segment import segment_events, segment_options, take_segment
+from mistream.cli.segment import segment_options, take_segment
 from mistream.errors import UsageError
 
 if TYPE_CHECKING:
@@ -91,6 +91,12 @@ def _running(
     type=click.Path(readable=False),
     help="Write to this file; or to this folder, a file for each input, resuming a run that was stopped.",
 )
+@click.option(
+    "--resume",
+    metavar="DIR",
+    type=click.Path(file_okay=False),
+    help="For one output: keep each input's events in this folder, so that a run which is stopped can go on.",
+)
 @click.option("--cluster", metavar="ADDRESS", help="Analyse on the workers of this Dask scheduler.")
 @click.option(
     "--cluster-wait",
@@ -106,35 +112,45 @@ def analyze(
     form: str | None,
     by: str | None,
     output: str | None,
+    resume: str | None,
     cluster: str | None,
     cluster_wait: int | None,
     insecure: bool,
     **flags: Any,
 ) -> None:
     """Code transcript files, or folders of them."""
-    from mistream.cli.output import Outcome, open_output
+    from mistream.cli.outcome import Outcome
+    from mistream.cli.output import open_output
 
-    if output == "":
-        raise click.UsageError("the name after -o is empty")
+    if "" in (output, resume):
+        raise click.UsageError(f"the name after {'-o' if output == '' else '--resume'} is empty")
     output = None if output == "-" else output
-    folder = Path(output) if output and _is_folder(output, form) else None
-    file = Path(output) if output and not folder else None
+    each = bool(output and _is_folder(output, form))  # a file for each input
+    if each and resume:
+        raise click.UsageError("a folder after -o resumes by itself; --resume goes with -o FILE")
+    folder, file = (output, None) if each else (resume, Path(output) if output else None)
     layout, segment = _layout(form, by, file, not output and sys.stdout.isatty()), take_segment(flags)
+    outcome = Outcome()
+    results = None
     if folder:
         from mistream.cli.results import Results
-        from mistream.cli.resuming import Resumption, settings_digest
 
-        results = Results(folder)
-        running = _running(flags | {"is_result": results.includes}, cluster, cluster_wait, insecure)
-        with running as (inputs, runner, device), results.held():
+        results = Results(Path(folder))
+        flags["is_result"] = results.includes
+    with (
+        _running(flags, cluster, cluster_wait, insecure) as (inputs, runner, device),
+        results.held() if results else contextlib.nullcontext(),
+        open_output(file, [*inputs.files, flags["config"], *inputs.engine.config.plugins]) as stream,
+    ):
+        if results:
+            from mistream.cli.resuming import Resumption, settings_digest
+
             given = settings_digest(inputs.engine, device, segment, take_reading(flags))
-            outcome = Resumption(inputs, results, layout, given).run(segment, runner)
-    else:
-        outcome, tell = Outcome(), layout.form in TABLES or (layout.form == "jsonl" and file is not None)
-        with (
-            _running(flags, cluster, cluster_wait, insecure) as (inputs, runner, _),
-            open_output(file, [*inputs.files, flags["config"], *inputs.engine.config.plugins]) as stream,
-        ):
-            batches = outcome.watch(segment_events(inputs, segment, runner), tell=tell)
+            resumption = Resumption(inputs, results, layout if each else Layout("jsonl", "turn"), given, outcome)
+            resumption.run(segment, runner)
+            batches = resumption.events()
+        else:
+            batches = outcome.watch(inputs.events(segment, runner), tell=not layout.shows_errors)
+        if not each:
             layout.write(batches, stream, inputs.engine.analyzers)
-    outcome.exit()
+    outcome.exit(len(inputs.files))

@@ -31,7 +31,7 @@ def _events(engine: "Engine", example: str, pause: float) -> Iterator[list["Even
 @engine_options
 def demo(example: str, pause: float | None, **flags: Any) -> None:
     """Replay an example conversation, coding it turn by turn."""
-    from mistream.cli.output import exit_on_errors
+    from mistream.cli.outcome import exit_on_errors
     from mistream.cli.view import show
 
     engine = open_engine(**flags)

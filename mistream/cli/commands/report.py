@@ -9,7 +9,7 @@ import click
 
 from mistream.cli.inputs import input_options, notify, open_inputs
 from mistream.cli.options import engine_options
-from mistream.cli.segment import segment_events, segment_options, take_segment
+from mistream.cli.segment import segment_options, take_segment
 
 
 @click.command()
@@ -26,7 +26,8 @@ from mistream.cli.segment import segment_events, segment_options, take_segment
 @engine_options
 def report(output: Path, **flags: Any) -> None:
     """Write a feedback page that opens offline. Several sessions are compared in order."""
-    from mistream.cli.output import Outcome, open_output
+    from mistream.cli.outcome import Outcome
+    from mistream.cli.output import open_output
     from mistream.report import render
 
     if output.suffix.lower() in (".pdf", ".doc", ".docx"):
@@ -37,8 +38,8 @@ def report(output: Path, **flags: Any) -> None:
     if output.is_file() and output.suffix.lower() not in (".html", ".htm"):
         raise click.UsageError(f"{output} is not an HTML file, and would be overwritten; name the output FILE.html")
     with open_output(output, inputs.files) as file:
-        batches = outcome.watch(segment_events(inputs, segment), tell=True)
+        batches = outcome.watch(inputs.events(segment))
         file.write(render(itertools.chain.from_iterable(batches)).encode())
     if sys.stderr.isatty() and output.is_file():
         notify(f"wrote {output}; open it in a browser")
-    outcome.exit()
+    outcome.exit(len(inputs.files))

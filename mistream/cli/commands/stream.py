@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from mistream.cli.inputs import notify
 from mistream.cli.options import engine_options, open_engine, settings, wants_timings
 from mistream.errors import InputError
 
@@ -40,7 +41,6 @@ def _records(session: str) -> Iterator[list["Record"]]:
 
 
 def _transcripts(name: str, config: "Config") -> "Transcripts":
-    from mistream.cli.inputs import notify
     from mistream.reading.transcripts import Transcripts
 
     return Transcripts(
@@ -131,7 +131,8 @@ def _analysed(engine: "Engine", name: str, session: str, idle: float) -> Iterato
 @engine_options
 def stream(input_format: str, session: str, idle: float, url: str | None, insecure: bool, **flags: Any) -> None:
     """Read records or a live feed on stdin; write events on stdout as they come."""
-    from mistream.cli.output import exit_on_errors, write_jsonl
+    from mistream.cli.outcome import exit_on_errors
+    from mistream.cli.output import write_jsonl
 
     name = input_format.lower()
     if url is None:
@@ -139,5 +140,8 @@ def stream(input_format: str, session: str, idle: float, url: str | None, insecu
     elif wants_timings() or (flags["plugins"] and name == "jsonl"):
         raise click.UsageError("with --to the server runs the analyzers; give --plugin and --timings to `serve`")
     else:
+        ignored = ["model", "device", "threads", "disable", *["enable"] * (name == "jsonl")]  # A reader runs here.
+        if given := [f"--{flag}" for flag in ignored if flags[flag]]:
+            notify(f"with --to the server runs the analyzers, so give {', '.join(given)} to `serve`; ignored here")
         events = _sent(url, insecure, name, session, idle, settings(**flags))
     write_jsonl(exit_on_errors(events))
