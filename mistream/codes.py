@@ -51,6 +51,7 @@ CATEGORIES = {
 }
 CATEGORY_OF = {code: name for table in CATEGORIES.values() for name, codes in table.items() for code in codes}
 ROLE_OF = {code: role for role, table in CATEGORIES.items() for codes in table.values() for code in codes}
+CODES_OF = {role: [code for code in MISC28 if ROLE_OF[code] == role] for role in CATEGORIES}
 GROUP_OF = {code: code if code in MISC8 else "CLI" if ROLE_OF[code] == "client" else "COU" for code in MISC28}
 NON_ADHERENT = frozenset({"ADW", "CO", "DI", "RCW", "WA"})
 

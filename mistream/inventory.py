@@ -11,10 +11,10 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Literal
 
+from mistream.blame import AnalyzerError
 from mistream.config import Config
 from mistream.engine import Engine
 from mistream.errors import UsageError
-from mistream.blame import AnalyzerError
 from mistream.loading import Plugin, installed, is_built_in, load_file, load_installed, names_of
 from mistream.reading.contract import Reader
 from mistream.registry import analyzers_of

@@ -15,6 +15,7 @@ class EncoderRecipe(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     pretrained: str = "sentence-transformers/all-MiniLM-L6-v2"
     layers: tuple[int, ...] = (0, 1, 2)
     frozen_layers: int = 0  # so many of the first stay as pre-trained, which makes a large teacher affordable
+    feed_forward: int | None = None  # the units kept of each layer's feed-forward part; None keeps all
     width: int = 192
     piece_tokens: int = 128
     dropout: float = 0.1

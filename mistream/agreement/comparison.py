@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from mistream.agreement.pairing import Paired
 from mistream.agreement.statistics import ICC_FORM, confusion, f1, icc, kappa
-from mistream.codes import MISC28, ROLE_OF
+from mistream.codes import CODES_OF
 from mistream.coding import MITI_CODERS_OWN, MITI_NAMES, MITI_ONLY, miti_codes, model_codes
 from mistream.contract import Event, Turn
 from mistream.errors import InputError, UsageError
@@ -33,7 +33,7 @@ class _Scheme:
 
 
 def _misc(role: str, *measures: str) -> _Scheme:
-    labels = [code for code in MISC28 if ROLE_OF[code] == role]
+    labels = CODES_OF[role]
     return _Scheme(f"MISC, {role}", role, labels, set(labels).intersection, [f"misc.{name}" for name in measures])
 
 

@@ -17,11 +17,11 @@ from distributed import get_worker
 
 from mistream.archive.parcels import RunnerError, pack, replies, unpack
 from mistream.archive.provenance import provenance
+from mistream.blame import place_of
 from mistream.bundle import MANIFEST, SHIPPED
 from mistream.config import Config, Device
 from mistream.engine import Engine
 from mistream.errors import MistreamError, UsageError
-from mistream.blame import place_of
 
 _MOST_ENGINES = 4  # for runs with different settings that share the cluster
 _CURE = "give every worker the packages, plugins and options' files of this computer, and start it again"

@@ -15,7 +15,8 @@ from mistream.events import error_event
 from mistream.reading.transcripts import Transcripts
 from mistream.server.faults import RefusedError
 from mistream.server.monitor import Monitor
-from mistream.server.names import MAX_NAME, UNUSABLE
+from mistream.server.names import UNUSABLE
+from mistream.wire import MAX_NAME
 
 MAX_UPLOAD_BYTES = 20 << 20
 MAX_UPLOAD_RECORDS = 50_000

@@ -23,7 +23,7 @@ def load(folder: Path, splits: Collection[str]) -> list[Conversation]:
         found = itertools.chain(read_annomi(folder), read_uncoded(folder), read_casaa(folder), read_switchboard(folder))
         listed = [(conversation.corpus, conversation) for conversation in found] + list(read_coded(folder))
     except FileNotFoundError as error:
-        raise MistreamError(f"{error.filename} is missing; docs/training.md lists the corpus files") from error
+        raise MistreamError(f"{error.filename} is missing; `mistream fetch` downloads the corpora") from error
     return [
         replace(conversation, group=place["group"], split=place["split"])
         for corpus, conversation in listed

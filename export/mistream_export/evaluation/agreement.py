@@ -14,7 +14,7 @@ from mistream.coding import NOT_CODED, normalize
 from mistream_export.corpora import load
 from mistream_export.corpora.automisc import CODED
 from mistream_export.corpora.conversation import Conversation, LabelledTurn
-from mistream_export.evaluation.scorecard import markdown_table
+from mistream_export.markdown import markdown_table
 
 _MEASURES = {
     "miti4.questions": "Questions",

@@ -9,6 +9,7 @@ import torch
 from numpy.typing import NDArray
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import precision_recall_curve
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.pipeline import make_pipeline
 from torch.nn import functional
@@ -33,6 +34,18 @@ def _turns(conversations: Sequence[Conversation]) -> list[LabelledTurn]:
 
 def _targets(turns: Sequence[LabelledTurn]) -> NDArray[np.float32]:
     return np.array([[name == turn.category or name in turn.codes for name in COLUMNS] for turn in turns], np.float32)
+
+
+def with_tuned_codes(scorer: Scorer, valid: Sequence[Conversation]) -> Scorer:
+    """Moves each code's logit so that a cut at 0 gives its best F1 on `valid`."""
+    turns = _turns(valid)
+    counselor = [turn.role == "counselor" for turn in turns]
+    logits, targets = scorer(valid)[counselor], _targets(turns)[counselor]
+    cuts = np.zeros(len(COLUMNS), np.float32)
+    for column in range(_CATEGORY_COLUMNS, len(COLUMNS)):
+        precision, recall, candidates = precision_recall_curve(targets[:, column], logits[:, column])
+        cuts[column] = candidates[(precision * recall / (precision + recall + 1e-9))[:-1].argmax()]
+    return lambda conversations: scorer(conversations) - cuts
 
 
 def fit_tfidf(train: Sequence[Conversation]) -> Scorer:

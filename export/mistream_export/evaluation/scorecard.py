@@ -17,6 +17,7 @@ from mistream_export.corpora.conversation import Conversation, as_captions
 from mistream_export.evaluation import baselines
 from mistream_export.evaluation.measures import ANNOMI_MEASURES, MEASURES, Measure, Predicted, codes, f1_by_label
 from mistream_export.feeding import events_of
+from mistream_export.markdown import markdown_table
 
 _RESAMPLES = 500
 _TOO_RARE = 10  # turns
@@ -47,7 +48,9 @@ def through_engine(engine: Engine) -> System:
     return predict
 
 
-def _through_baseline(scorer: baselines.Scorer) -> System:
+def _through_baseline(untuned: baselines.Scorer, valid: Sequence[Conversation]) -> System:
+    scorer = baselines.with_tuned_codes(untuned, valid)
+
     def predict(conversation: Conversation) -> Predicted:
         turns = []
         for turn, row in zip(conversation.turns, scorer([conversation]).tolist(), strict=True):
@@ -104,16 +107,19 @@ def _by_code(
 
 
 def score(engine: Engine, corpora: Path, split: str, baseline_names: Collection[str], work: Path) -> Scorecard:
-    loaded = load(corpora, {"train", split})
+    loaded = load(corpora, {"train", "valid", split})
     conversations = [talk for talk in loaded if talk.split == split]
-    train = [talk for talk in loaded if talk.split == "train" and talk.corpus == "annomi"]
+    train, valid = (
+        [talk for talk in loaded if (talk.corpus, talk.split) == ("annomi", part)] for part in ("train", "valid")
+    )
     model = through_engine(engine)
     columns = {engine.model: figures(model, conversations, MEASURES)}
     if "tfidf" in baseline_names:
-        columns["TF-IDF"] = figures(_through_baseline(baselines.fit_tfidf(train)), conversations, ANNOMI_MEASURES)
+        scorer = baselines.fit_tfidf(train)
+        columns["TF-IDF"] = figures(_through_baseline(scorer, valid), conversations, ANNOMI_MEASURES)
     if "roberta" in baseline_names:
         scorer = baselines.fit_roberta(train, work / "roberta")
-        columns["RoBERTa-base"] = figures(_through_baseline(scorer), conversations, ANNOMI_MEASURES)
+        columns["RoBERTa-base"] = figures(_through_baseline(scorer, valid), conversations, ANNOMI_MEASURES)
     by_code = {
         title: _by_code(model, [talk for talk in conversations if talk.corpus == corpus], names)
         for title, corpus, names in [("Fully coded", CODED, MISC28), ("AnnoMI", "annomi", sorted(annomi.CODES))]
@@ -123,10 +129,6 @@ def score(engine: Engine, corpora: Path, split: str, baseline_names: Collection[
 
 def as_json(card: Scorecard) -> str:
     return json.dumps(asdict(card), indent=2, ensure_ascii=False)
-
-
-def markdown_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
-    return "\n".join(f"| {' | '.join(row)} |" for row in [header, ["---"] * len(header), *rows])
 
 
 def as_markdown(card: Scorecard) -> str:

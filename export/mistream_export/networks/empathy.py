@@ -3,11 +3,11 @@
 import torch
 from torch import Tensor, nn
 
-from mistream.codes import MISC28, ROLE_OF
+from mistream.codes import CODES_OF
 from mistream_export.networks.tagger import Tags
 
 Z_80 = 1.2816  # standard deviations each way that hold 80%
-_COUNSELOR_CODES = sum(ROLE_OF[code] == "counselor" for code in MISC28)  # They come first.
+_COUNSELOR_CODES = len(CODES_OF["counselor"])  # They come first.
 _TYPICAL_TOKENS = 20
 _HIGH = 3.5  # A rating of 4 or more, before rounding.
 _PROBIT = 1.702  # makes the logistic curve match the normal one

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from mistream.bundle import Bundle
+from mistream_export.markdown import markdown_table
 from mistream_export.own.plan import Plan
 
 CARD = "model-card.md"
@@ -21,9 +22,9 @@ def data_table(plan: Plan) -> str:
             sum(session.empathy is not None for session in sessions),
             sum(turn.humorous for turn in turns),
         ]
-        rows.append(f"| {title} | {' | '.join(f'{count:,}' for count in counts)} |")
-    header = "| | Sessions | Coded counselor turns | Coded client turns | Ratings | Shared laughs |"
-    return "\n".join([header, "|---" * 6 + "|", *rows])
+        rows.append([title, *(f"{count:,}" for count in counts)])
+    header = ["", "Sessions", "Coded counselor turns", "Coded client turns", "Ratings", "Shared laughs"]
+    return markdown_table(header, rows)
 
 
 def model_card(bundle: Bundle, origin: str, plan: Plan, scores: str, limits: Sequence[str]) -> str:

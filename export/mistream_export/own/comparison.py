@@ -5,10 +5,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from mistream import Engine
-from mistream.codes import CATEGORY_OF, MISC28, ROLE_OF
+from mistream.codes import CATEGORY_OF, CODES_OF, MISC28
 from mistream.coding import MITI_NAMES, MITI_ONLY, miti_codes, model_codes
 from mistream_export.evaluation.measures import MEASURES, Measure, Pair, Predicted, macro_f1
-from mistream_export.evaluation.scorecard import Figure, figures, markdown_table, through_engine
+from mistream_export.evaluation.scorecard import Figure, figures, through_engine
+from mistream_export.markdown import markdown_table
 from mistream_export.own.sessions import CORPUS, CodedTurn, Session
 
 _NOTICED = 0.005  # A smaller change is not reported as a fall.
@@ -50,7 +51,7 @@ def _codes(
 
 
 def _measures(sessions: Sequence[Session], analyzers: Collection[str], seeking: bool) -> list[Measure]:
-    counselor, client = ([code for code in MISC28 if ROLE_OF[code] == role] for role in ("counselor", "client"))
+    counselor, client = CODES_OF["counselor"], CODES_OF["client"]
     miti = [code for code in MITI_NAMES if seeking or code != "SEEK"]
     laughed = any(turn.humorous for session in sessions for turn in session.turns)
     names = {name for analyzer in analyzers if analyzer != "humor" or laughed for name in _BORROWED.get(analyzer, ())}

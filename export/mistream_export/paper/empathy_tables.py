@@ -8,7 +8,7 @@ import torch
 
 from mistream_export.corpora.conversation import Conversation
 from mistream_export.evaluation.measures import Array, f1_by_label, uar
-from mistream_export.evaluation.scorecard import markdown_table
+from mistream_export.markdown import markdown_table
 from mistream_export.paper import empathy_systems, targets
 from mistream_export.paper.cache import Cache
 from mistream_export.paper.empathy_systems import System, Systems, is_high, rated

@@ -9,7 +9,7 @@ from sklearn.metrics import average_precision_score, precision_recall_curve
 
 from mistream_export.corpora.conversation import Conversation
 from mistream_export.evaluation.measures import Array, f1_by_label
-from mistream_export.evaluation.scorecard import markdown_table
+from mistream_export.markdown import markdown_table
 from mistream_export.paper import plots
 from mistream_export.paper.cache import Cache
 from mistream_export.paper.figures import cell, scored

@@ -2,7 +2,7 @@
 
 import math
 
-from mistream.codes import GROUP_OF, MISC8, MISC28, ROLE_OF
+from mistream.codes import CODES_OF, GROUP_OF, MISC8, MISC28
 from mistream_export.corpora.conversation import LabelledTurn
 from mistream_export.evaluation.agreement import STAND_INS
 
@@ -10,7 +10,7 @@ _MEMBERS = {
     8: [{code for code in MISC28 if GROUP_OF[code] == group} for group in MISC8],
     28: [{code} for code in MISC28],
 }
-_OF_ROLE = {role: {code for code in MISC28 if ROLE_OF[code] == role} for role in ("counselor", "client")}
+_OF_ROLE = {role: {*codes} for role, codes in CODES_OF.items()}
 
 
 def k_hot(turn: LabelledTurn, size: int) -> list[float]:

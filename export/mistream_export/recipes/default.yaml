@@ -1,6 +1,7 @@
 # The shipped model. recipe.py explains the fields and holds their defaults.
 name: default
 seed: 0
+succeeds: [default@b96ce4d9]
 encoder:
   pretrained: sentence-transformers/all-MiniLM-L6-v2
   layers: [0, 1, 2]
@@ -34,3 +35,19 @@ teachers:
       word_dropout: 0
       checkpoint_every: 100
       corpus_weights: {annomi: 1.5, automisc: 1.5, mibot: 0.4, welivita: 0.5, written: 0.8}
+  - name: teacher-roberta-large
+    encoder:
+      pretrained: FacebookAI/roberta-large
+      layers: [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19]
+      frozen_layers: 11
+      quantized: false
+    training:
+      steps: 1000
+      lanes: 10
+      turns: 4
+      laughter_windows: 0
+      learning_rate: 5.0e-5
+      caption_rate: 0.05
+      word_dropout: 0
+      checkpoint_every: 100
+      corpus_weights: {annomi: 2.5, automisc: 2, frames: 0.3, mibot: 0.25, welivita: 0.6, written: 0.7}

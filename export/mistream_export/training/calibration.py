@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from scipy.optimize import minimize_scalar
 
-from mistream.codes import CATEGORIES, CATEGORY_OF, MISC28, ROLE_OF
+from mistream.codes import CATEGORIES, CATEGORY_OF, CODES_OF, MISC28
 from mistream_export.corpora.conversation import Conversation
 from mistream_export.training.losses import Objective
 from mistream_plugins.misc import Tagged
@@ -54,8 +54,8 @@ def decision_weights(
     categories = Counter(turn.category for turn in turns if turn.category)
     weights: dict[str, float] = {}
     for role, table in CATEGORIES.items():
-        own = [code for code in MISC28 if ROLE_OF[code] == role]
-        for names, counts, balance in [(own, codes, code_balance), (list(table), categories, category_balance)]:
+        kinds = [(CODES_OF[role], codes, code_balance), (list(table), categories, category_balance)]
+        for names, counts, balance in kinds:
             commonest = max(counts[name] for name in names)
             weights |= {name: round(((commonest + 1) / (counts[name] + 1)) ** balance, 3) for name in names}
     return weights

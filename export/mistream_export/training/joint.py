@@ -19,6 +19,7 @@ from mistream_export.training.losses import Objective
 
 Material = Sequence[tuple[Conversation, list[Example]]]
 _LAUGHTER_TURNS = 12
+_SAMPLE_TURNS = 1000
 
 
 def load_tokenizer(pretrained: str) -> Tokenizer:
@@ -30,15 +31,18 @@ def load_tokenizer(pretrained: str) -> Tokenizer:
     return tokenizer
 
 
-def _rarity(tokenizer: Tokenizer, material: Material, size: int) -> torch.Tensor:
-    """Smooth inverse frequency (Arora et al. 2017): near 0 for "the", near 1 for a word that tells turns apart."""
-    ids = [token for _, examples in material for example in examples for token in tokenize(tokenizer, example).ids]
-    return 1e-3 / (1e-3 + torch.bincount(torch.tensor(ids), minlength=size) / len(ids))
+def _untrained(recipe: Recipe, tokenizer: Tokenizer, material: Material) -> Coder:
+    turns = [tokenize(tokenizer, example).ids for _, examples in material for example in examples]
+    coder = Coder(recipe.encoder, turns[:: len(turns) // _SAMPLE_TURNS + 1])
+    # Smooth inverse frequency (Arora et al. 2017): near 0 for "the", near 1 for a word that tells turns apart.
+    counts = torch.bincount(torch.tensor([token for ids in turns for token in ids]), minlength=len(coder.encoder.words))
+    coder.encoder.rarity.copy_(1e-3 / (1e-3 + counts / counts.sum()))
+    return coder
 
 
 def _optimizer(objective: Objective, recipe: Recipe) -> torch.optim.Optimizer:
     encoder, plan = objective.coder.encoder, recipe.training
-    rates = dict.fromkeys(objective.parameters(), plan.head_learning_rate)
+    rates: dict[torch.Tensor, float] = dict.fromkeys(objective.parameters(), plan.head_learning_rate)
     rates |= dict.fromkeys({*encoder.parameters()} - {*encoder.output.parameters()}, plan.learning_rate)
     rates[objective.leanings.weight] = plan.leaning_rate
     groups = [
@@ -75,9 +79,7 @@ def fit(recipe: Recipe, material: Material, checkpoint: Path, start: Coder | Non
         if any(example.coded or example.turn.category for example in examples)
     ]
     coders = sorted({turn.coder for conversation, _ in counselling for turn in conversation.turns if turn.coder})
-    coder = start or Coder(recipe.encoder)
-    if start is None:
-        coder.encoder.rarity.copy_(_rarity(tokenizer, counselling, len(coder.encoder.rarity)))
+    coder = start or _untrained(recipe, tokenizer, counselling)
     objective = Objective(coder, coders).to(device).train()
     optimizer = _optimizer(objective, recipe)
     state, done = coder.initial_state(plan.lanes), 0
