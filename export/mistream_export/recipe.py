@@ -15,7 +15,6 @@ class EncoderRecipe(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     pretrained: str = "sentence-transformers/all-MiniLM-L6-v2"
     layers: tuple[int, ...] = (0, 1, 2)
     frozen_layers: int = 0  # so many of the first stay as pre-trained, which makes a large teacher affordable
-    feed_forward: int | None = None  # the units kept of each layer's feed-forward part; None keeps all
     width: int = 192
     piece_tokens: int = 128
     dropout: float = 0.1
@@ -69,6 +68,8 @@ class Recipe(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     humor: HumorRecipe = HumorRecipe()
     teachers: "tuple[Recipe, ...]" = ()
     teacher_share: float = 0.6
+    # As a teacher, it gives no opinion on these. Switchboard has no MISC codes to learn, and the frames' are certain.
+    silent_on: tuple[str, ...] = ("swda", "frames")
     succeeds: tuple[str, ...] = ()  # the released models whose snapshots this one carries on
     conversations: int | None = None  # read at most this many of each corpus and split: for trial runs
 
@@ -107,6 +108,7 @@ def _own_recipe(values: dict[str, Any], path: Path) -> OwnRecipe:
         "teachers",
         "finishing",
         "succeeds",
+        "silent_on",
         "conversations",
         *(["encoder", "decisions"] if recipe.kind == "adapt" else []),
     ]

@@ -41,7 +41,6 @@ def setup_of(engine: Engine, device: Device) -> dict[str, Any]:
     own_model = bundle.folder != SHIPPED / config.model
     return {
         "provenance": provenance(engine),
-        # The number of threads shapes the batches, and so the last digits.
         "config": msgspec.structs.asdict(config) | {"device": device, "threads": engine.runtime.threads},
         "model": {name: (bundle.folder / name).read_bytes() for name in (MANIFEST, *bundle.manifest.files)}
         if own_model

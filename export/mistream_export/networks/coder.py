@@ -40,9 +40,9 @@ class Tagged:
 
 
 class Coder(nn.Module):
-    def __init__(self, recipe: EncoderRecipe, sample: Sequence[list[int]] = ()) -> None:
+    def __init__(self, recipe: EncoderRecipe) -> None:
         super().__init__()
-        self.encoder = Encoder(recipe, sample)
+        self.encoder = Encoder(recipe)
         self.tagger = Tagger(recipe.width, self.encoder.words.shape[1])
         self.humor = Humor(recipe.width, self.encoder.words.shape[1])
 

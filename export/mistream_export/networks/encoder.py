@@ -8,7 +8,6 @@ from torch import Tensor, nn
 from torch.nn import functional
 from transformers import AutoModel, AutoTokenizer
 
-from mistream_export.networks.pruning import narrow
 from mistream_export.recipe import EncoderRecipe
 from mistream_plugins.segmentation import pieces
 
@@ -95,17 +94,13 @@ class Encoder(nn.Module):
     words: Tensor
     rarity: Tensor
 
-    def __init__(self, recipe: EncoderRecipe, sample: Sequence[list[int]] = ()) -> None:
-        """`sample` holds turns' ids, by which the feed-forward units are chosen."""
+    def __init__(self, recipe: EncoderRecipe) -> None:
         super().__init__()
         source = AutoModel.from_pretrained(recipe.pretrained)
         tokenizer = AutoTokenizer.from_pretrained(recipe.pretrained)
         self.recipe = recipe
         self.opener: int = tokenizer.cls_token_id
         self.closer: int = tokenizer.sep_token_id
-        if recipe.feed_forward:
-            framed = [[self.opener, *ids[: recipe.piece_tokens], self.closer] for ids in sample]
-            narrow(source, recipe.layers, recipe.feed_forward, framed)
         embeddings = source.embeddings
         words = embeddings.word_embeddings.weight.detach()
         first = getattr(embeddings, "padding_idx", -1) + 1  # RoBERTa counts positions from after its padding index.

@@ -4,21 +4,23 @@ seed: 0
 succeeds: [default@b96ce4d9]
 encoder:
   pretrained: sentence-transformers/all-MiniLM-L6-v2
-  layers: [0, 1, 2]
+  layers: [0, 1, 2, 3]
 training:
-  steps: 4000
+  steps: 5000
   lanes: 12
   turns: 6
-  corpus_weights: {annomi: 1.8, automisc: 1.5, frames: 0.9, mibot: 0.3, welivita: 0.5, written: 0.7}
+  leaning_rate: 0.01
+  corpus_weights: {annomi: 1.8, automisc: 2, frames: 0.9, mibot: 0.3, welivita: 0.5, written: 0.7}
 finishing:
   steps: 600
   lanes: 12
   turns: 6
   learning_rate: 5.0e-5
   head_learning_rate: 8.0e-4
+  leaning_rate: 0.02
   caption_rate: 0.45
   word_dropout: 0.02
-  corpus_weights: {annomi: 2, automisc: 1.5, frames: 1, mibot: 0.3, welivita: 0.5, written: 0.7}
+  corpus_weights: {annomi: 2.2, automisc: 2.5, frames: 1, mibot: 0.3, welivita: 0.5, written: 0.5}
 teachers:
   - name: teacher-roberta
     encoder:
@@ -36,6 +38,7 @@ teachers:
       checkpoint_every: 100
       corpus_weights: {annomi: 1.5, automisc: 1.5, mibot: 0.4, welivita: 0.5, written: 0.8}
   - name: teacher-roberta-large
+    silent_on: [swda, frames, welivita, written]
     encoder:
       pretrained: FacebookAI/roberta-large
       layers: [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19]

@@ -19,7 +19,6 @@ from mistream_export.training.losses import Objective
 
 Material = Sequence[tuple[Conversation, list[Example]]]
 _LAUGHTER_TURNS = 12
-_SAMPLE_TURNS = 1000
 
 
 def load_tokenizer(pretrained: str) -> Tokenizer:
@@ -32,10 +31,10 @@ def load_tokenizer(pretrained: str) -> Tokenizer:
 
 
 def _untrained(recipe: Recipe, tokenizer: Tokenizer, material: Material) -> Coder:
-    turns = [tokenize(tokenizer, example).ids for _, examples in material for example in examples]
-    coder = Coder(recipe.encoder, turns[:: len(turns) // _SAMPLE_TURNS + 1])
+    coder = Coder(recipe.encoder)
+    ids = [token for _, examples in material for example in examples for token in tokenize(tokenizer, example).ids]
     # Smooth inverse frequency (Arora et al. 2017): near 0 for "the", near 1 for a word that tells turns apart.
-    counts = torch.bincount(torch.tensor([token for ids in turns for token in ids]), minlength=len(coder.encoder.words))
+    counts = torch.bincount(torch.tensor(ids), minlength=len(coder.encoder.words))
     coder.encoder.rarity.copy_(1e-3 / (1e-3 + counts / counts.sum()))
     return coder
 

@@ -13,7 +13,6 @@ from mistream.codes import MISC28
 from mistream_export.bundling import GRAPHS, TOKENIZER, write_manifest
 from mistream_export.corpora import load_for_training
 from mistream_export.corpora.conversation import Conversation, as_captions
-from mistream_export.corpora.frames import FRAMES
 from mistream_export.destination import building, check_free
 from mistream_export.feeding import shared_by
 from mistream_export.graphs.encoder import encoder_files, round_weights, write_encoder
@@ -35,14 +34,13 @@ def at_most(count: int | None, conversations: Sequence[Conversation]) -> list[Co
 def fit_networks(recipe: Recipe, conversations: Sequence[Conversation], work: Path) -> Coder:
     train = [talk for talk in conversations if talk.split == "train"]
     material = [(talk, examples(talk)) for talk in train]
-    if recipe.teachers:
-        teachers = [
-            (fit_networks(teacher, conversations, work), load_tokenizer(teacher.encoder.pretrained))
-            for teacher in recipe.teachers
-        ]
-        # Switchboard has no MISC codes to learn, and the frames' codes are certain.
-        doubtful = [turns for talk, turns in material if talk.corpus not in ("swda", FRAMES)]
-        distil(teachers, doubtful, recipe.teacher_share)
+    teachers = [
+        (teacher, fit_networks(teacher, conversations, work), load_tokenizer(teacher.encoder.pretrained))
+        for teacher in recipe.teachers
+    ]
+    for corpus in sorted({talk.corpus for talk in train}):
+        if asked := [(coder, tokenizer) for own, coder, tokenizer in teachers if corpus not in own.silent_on]:
+            distil(asked, [turns for talk, turns in material if talk.corpus == corpus], recipe.teacher_share)
     objective = fit(recipe, material, work / f"{recipe.name}.pt")
     if recipe.finishing:
         last = replace(recipe, training=recipe.finishing, seed=recipe.seed + 1)
