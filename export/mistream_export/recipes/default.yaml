@@ -4,7 +4,7 @@ seed: 0
 succeeds: [default@b96ce4d9]
 encoder:
   pretrained: sentence-transformers/all-MiniLM-L6-v2
-  layers: [0, 1, 2, 3]
+  layers: [0, 1, 2]
 training:
   steps: 5000
   lanes: 12
