@@ -7,6 +7,7 @@ import statistics
 import tempfile
 import time
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
@@ -46,6 +47,12 @@ def _live(records: Records, flags: Sequence[str], device: str, peer: Peer) -> Fi
     yield "`Engine.feed`, a turn at a time", f"median {each * 1e3:.2f} ms, {call / each:.1f}× the peer"
 
 
+def _twice_at_once(*arguments: object) -> float:
+    """Seconds for two processes that share nothing: the most that this machine's second core can give."""
+    with ThreadPoolExecutor(2) as pool:
+        return max(pool.map(lambda _: command_seconds(*arguments, repeats=1), range(2)))
+
+
 def _archives(records: Records, flags: Sequence[str], device: str, peer: Peer) -> Figures:
     texts = [record["text"] for record in records]
     with tempfile.TemporaryDirectory() as folder:
@@ -54,10 +61,11 @@ def _archives(records: Records, flags: Sequence[str], device: str, peer: Peer) -
         rounds = [
             [peer.turns_per_second(texts[number::_ROUNDS])]
             + [len(records) / command_seconds("analyze", *run, repeats=1) for run in runs]
+            + [2 * len(records) / _twice_at_once("analyze", file, *flags)]
             for number in range(_ROUNDS)
         ]
         count = len([*files.iterdir()])
-    batched, *rates = map(statistics.median, zip(*rounds, strict=True))
+    batched, *rates, both = map(statistics.median, zip(*rounds, strict=True))
     yield f"The peer's sorted batches, {len(records):,} turns", f"{batched:,.0f} turns/s"
     for name, (one, default) in [("one file", rates[:2]), (f"{count} files", rates[2:])]:
         yield (
@@ -65,6 +73,7 @@ def _archives(records: Records, flags: Sequence[str], device: str, peer: Peer) -
             f"{one:,.0f} turns/s, **{one / batched:.1f}× the peer**",
         )
         yield "The same with the default threads", f"{default:,.0f} turns/s, {default / one:.2f}× one thread"
+    yield "Two processes of one thread at once, on the one file", f"{both:,.0f} turns/s, {both / rates[0]:.2f}× one"
 
 
 def _launch(line: bytes, flags: Sequence[str]) -> Figures:
