@@ -77,7 +77,8 @@ def test_a_fresh_bundle_is_free_of_the_defaults_terms_and_its_card_of_speech(fre
 
 
 def test_what_the_data_cannot_teach_is_left_out(bare):
-    assert {path.name for path in bare[0].glob("*.onnx")} == {"encoder.int8.onnx", "encoder.float.onnx", "tagger.onnx"}
+    encoders = [f"encoder.{kind}.onnx" for kind in ("int8", "float", "half")]
+    assert {path.name for path in bare[0].glob("*.onnx")} == {*encoders, "tagger.onnx"}
     found = results(bare[0])
     assert all(result.keys() == {"misc", "fidelity"} for result in found)
     assert {code for result in found for code in result["misc"]["codes"]} <= {"QUO", "QUC", "RES", "GI"}
