@@ -44,6 +44,11 @@ def test_negation_turns_change_talk_around(engine, text, category):
     assert last(engine, "Where does that leave you?", text, role="client")["category"] == category
 
 
+def test_okay_facilitates_only_when_it_stands_alone(engine):
+    assert last(engine, BEFORE, "Okay.")["codes"] == ["FA"]
+    assert "FA" not in last(engine, BEFORE, "Okay. When did that start?")["codes"]
+
+
 def test_advice_differs_by_permission(engine):
     advice = "You could try leaving your phone in the kitchen overnight."
     asking = "Would it be okay if I made a suggestion?"
