@@ -6,14 +6,11 @@ A shared host changes speed from minute to minute, so whatever is compared is ti
 import statistics
 import tempfile
 import time
-from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
-import click
-
-from benchmarks.graphs import heads_by_device, outside_graphs
+from benchmarks.graphs import outside_graphs
 from benchmarks.peer import Peer
 from benchmarks.timing import ONE_THREAD, Figures, command_seconds, print_table, seconds, stream
 from benchmarks.turns import Records, as_lines, real_turns, write_archive
@@ -24,12 +21,12 @@ _ROUNDS = 5
 _ARCHIVE_TURNS = 10_000
 
 
-def _live(records: Records, flags: Sequence[str], device: str, peer: Peer) -> Figures:
-    engine = Engine(device=device, threads=1)
+def _live(records: Records, peer: Peer) -> Figures:
+    engine = Engine(device="cpu", threads=1)
     streamed: list[float] = []
     fed: list[float] = []
     calls: list[float] = []
-    with stream(*flags) as (exchange, _):
+    with stream(*ONE_THREAD) as (exchange, _):
         exchange(as_lines([records[0] | {"session": "warm-up"}])[0])
         for start in range(0, len(records), _BLOCK):
             block = records[start : start + _BLOCK]
@@ -53,15 +50,15 @@ def _twice_at_once(*arguments: object) -> float:
         return max(pool.map(lambda _: command_seconds(*arguments, repeats=1), range(2)))
 
 
-def _archives(records: Records, flags: Sequence[str], device: str, peer: Peer) -> Figures:
+def _archives(records: Records, peer: Peer) -> Figures:
     texts = [record["text"] for record in records]
     with tempfile.TemporaryDirectory() as folder:
         file, files = write_archive(records, Path(folder))
-        runs = [(path, *given) for path in (file, files) for given in (flags, ("--device", device))]
+        runs = [(path, *given) for path in (file, files) for given in (ONE_THREAD, ("--device", "cpu"))]
         rounds = [
             [peer.turns_per_second(texts[number::_ROUNDS])]
             + [len(records) / command_seconds("analyze", *run, repeats=1) for run in runs]
-            + [2 * len(records) / _twice_at_once("analyze", file, *flags)]
+            + [2 * len(records) / _twice_at_once("analyze", file, *ONE_THREAD)]
             for number in range(_ROUNDS)
         ]
         count = len([*files.iterdir()])
@@ -76,10 +73,10 @@ def _archives(records: Records, flags: Sequence[str], device: str, peer: Peer) -
     yield "Two processes of one thread at once, on the one file", f"{both:,.0f} turns/s, {both / rates[0]:.2f}× one"
 
 
-def _launch(line: bytes, flags: Sequence[str]) -> Figures:
+def _launch(line: bytes) -> Figures:
     def first_event() -> float:
         start = time.perf_counter()
-        with stream(*flags) as (exchange, _):
+        with stream(*ONE_THREAD) as (exchange, _):
             exchange(line)
             return time.perf_counter() - start
 
@@ -87,18 +84,11 @@ def _launch(line: bytes, flags: Sequence[str]) -> Figures:
     yield "`--help`", f"{command_seconds('--help', repeats=9):.2f} s"
 
 
-@click.command()
-@click.option("--device", type=click.Choice(["cpu", "cuda"]), default="cpu", help="mistream's; the peer is on the CPU.")
-def main(device: str) -> None:
+def main() -> None:
     records, archive = real_turns("annomi"), real_turns("annomi", "hlqc")[:_ARCHIVE_TURNS]
-    flags = ONE_THREAD if device == "cpu" else ("--device", "cuda", "--threads", "1")
     peer = Peer()
     print_table(
-        _live(records, flags, device, peer),
-        _archives(archive, flags, device, peer),
-        outside_graphs(records, archive, device),
-        heads_by_device() if device == "cuda" else [],
-        _launch(as_lines(records)[0], flags),
+        _live(records, peer), _archives(archive, peer), outside_graphs(records, archive), _launch(as_lines(records)[0])
     )
 
 

@@ -19,6 +19,11 @@ class EncoderRecipe(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     piece_tokens: int = 128
     dropout: float = 0.1
     quantized: bool = True  # False for a teacher, which is never exported
+    context_tokens: int = 0  # of the turns before, which a teacher reads together with each turn
+
+    def __post_init__(self) -> None:
+        if self.context_tokens and self.quantized:
+            raise ValueError("`context_tokens` is for teachers, which have `quantized: false`")
 
 
 class TrainingRecipe(msgspec.Struct, frozen=True, forbid_unknown_fields=True):

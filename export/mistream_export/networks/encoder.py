@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -104,7 +105,8 @@ class Encoder(nn.Module):
         embeddings = source.embeddings
         words = embeddings.word_embeddings.weight.detach()
         first = getattr(embeddings, "padding_idx", -1) + 1  # RoBERTa counts positions from after its padding index.
-        positions = embeddings.position_embeddings.weight[first : first + recipe.piece_tokens + 2].detach()
+        longest = recipe.context_tokens + recipe.piece_tokens + 2
+        positions = embeddings.position_embeddings.weight[first : first + longest].detach()
         self.register_buffer("words", words - words.mean(0))
         self.register_buffer("rarity", torch.ones(len(words)))
         self.positions = nn.Parameter(positions + words.mean(0))
@@ -122,27 +124,32 @@ class Encoder(nn.Module):
                 if isinstance(module, ClippedLinear):
                     module.bfloat16()  # as autocast would, at every step
 
-    def forward(self, turns: Sequence[list[int]], clients: Sequence[bool]) -> Tensor:
-        """The outputs of all the turns' tokens, end to end. Pieces are packed side by side, to spare padding."""
-        size = self.recipe.piece_tokens + 2
+    def forward(
+        self, turns: Sequence[list[int]], clients: Sequence[bool], contexts: Sequence[list[int]] = ()
+    ) -> Tensor:
+        """The outputs of all the turns' tokens, end to end. Pieces are packed side by side, to spare padding.
+
+        A turn's context is read before each of its pieces, and has no outputs.
+        """
+        size = len(self.positions)
         parts = [
-            ([self.opener, *ids[read], self.closer], keep, client)
-            for ids, client in zip(turns, clients, strict=True)
+            ([self.opener, *context, *ids[read], self.closer], keep, client, 1 + len(context))
+            for ids, client, context in zip(turns, clients, contexts or [[]] * len(turns), strict=True)
             for read, keep in pieces(len(ids), self.recipe.piece_tokens)
         ]
         rows: list[list[tuple[int, int, int, int]]] = []
         kept = [range(0)] * len(parts)
         for number in sorted(range(len(parts)), key=lambda number: -len(parts[number][0])):
-            ids, keep, client = parts[number]
+            ids, keep, client, lead = parts[number]
             row = next((index for index, row in enumerate(rows) if len(row) + len(ids) <= size), len(rows))
             if row == len(rows):
                 rows.append([])
-            first = row * size + len(rows[row]) + 1
+            first = row * size + len(rows[row]) + lead
             kept[number] = range(first + keep.start, first + keep.stop)
             rows[row] += [(token, position, client, number) for position, token in enumerate(ids)]
         device = self.words.device
-        packed = torch.tensor([row + [(0, 0, 0, -1)] * (size - len(row)) for row in rows], device=device)
-        tokens, positions, roles, owners = packed.unbind(2)
+        packed = np.array([row + [(0, 0, 0, -1)] * (size - len(row)) for row in rows])
+        tokens, positions, roles, owners = torch.as_tensor(packed, device=device).unbind(2)
         mask = -1e4 * (owners[:, None, :, None] != owners[:, None, None, :])
         added = functional.embedding(positions, self.positions) + functional.embedding(roles, self.roles)
         hidden = self.norm(self.words[tokens] + added)

@@ -22,35 +22,24 @@ finishing:
   word_dropout: 0.02
   corpus_weights: {annomi: 2.2, automisc: 2.5, frames: 1, mibot: 0.3, welivita: 0.5, written: 0.5}
 teachers:
-  - name: teacher-roberta
-    encoder:
-      pretrained: FacebookAI/roberta-base
-      layers: [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11]
-      quantized: false
-    training:
-      steps: 1200
-      lanes: 10
-      turns: 4
-      laughter_windows: 0
-      learning_rate: 4.0e-5
-      caption_rate: 0.05
-      word_dropout: 0
-      checkpoint_every: 100
-      corpus_weights: {annomi: 1.5, automisc: 1.5, mibot: 0.4, welivita: 0.5, written: 0.8}
-  - name: teacher-roberta-large
-    silent_on: [swda, frames, welivita, written]
+  - &teacher
+    name: teacher-0
     encoder:
       pretrained: FacebookAI/roberta-large
-      layers: [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19]
-      frozen_layers: 11
+      layers: [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23]
+      frozen_layers: 4
       quantized: false
+      context_tokens: 64
     training:
-      steps: 1000
-      lanes: 10
+      steps: 1200
+      lanes: 16
       turns: 4
       laughter_windows: 0
-      learning_rate: 5.0e-5
+      learning_rate: 2.5e-5
+      leaning_rate: 0.01
       caption_rate: 0.05
       word_dropout: 0
-      checkpoint_every: 100
-      corpus_weights: {annomi: 2.5, automisc: 2, frames: 0.3, mibot: 0.25, welivita: 0.6, written: 0.7}
+      corpus_weights: {annomi: 1.5, automisc: 1.5, frames: 0.5, mibot: 0.4, welivita: 0.6, written: 0.8}
+  - {<<: *teacher, name: teacher-1, seed: 1}
+  - {<<: *teacher, name: teacher-2, seed: 2}
+  - {<<: *teacher, name: teacher-3, seed: 3}

@@ -17,6 +17,7 @@ from mistream_plugins.marks import blank_marks
 
 Floats = NDArray[np.float32]
 _SENTENCE_START = re.compile(r"(?<!\b[DM]r)(?<!\bMrs)(?<!\bMs)[.?!]+[\"”]? +(?=\S)")
+_CONTEXT_CHARACTERS = 600
 # Captions and speech-to-text services differ in what they do with hyphens and apostrophes.
 _CAPTION_STYLES = (
     (re.compile(r"[^\w\s']"), " "),
@@ -40,6 +41,7 @@ class Example:
     among: Floats | None = None  # for each segment, the codes that it may have
     present: list[Floats] = field(default_factory=list)  # of each set, some utterance has a code
     bounded: bool = True  # False where utterances may also start inside a segment
+    context: str = ""  # the end of the turns before, and who speaks now
 
     @property
     def coded(self) -> bool:
@@ -84,7 +86,12 @@ def example_of(turn: LabelledTurn, cuts: Iterable[int] = ()) -> Example:
 
 def examples(conversation: Conversation) -> list[Example]:
     """The turns that have words."""
-    return [example for example in map(example_of, conversation.turns) if example.segments]
+    found = [example for example in map(example_of, conversation.turns) if example.segments]
+    said = ""
+    for example in found:
+        example.context = f"{said[-_CONTEXT_CHARACTERS:]}\n{example.turn.role.title()}:"
+        said = " ".join([example.context, *example.segments])
+    return found
 
 
 @dataclass(frozen=True)
@@ -112,6 +119,13 @@ def tokenize(tokenizer: Tokenizer, example: Example, style: int | None = None) -
         ids += tokens
         segment_of += [number] * len(tokens)
     return Tokenized(example, ids, segment_of, starts, unsure)
+
+
+def contexts(tokenizer: Tokenizer, turns: Sequence[Tokenized], count: int) -> list[list[int]]:
+    """The last `count` tokens before each turn."""
+    return [
+        tokenizer.encode(turn.example.context, add_special_tokens=False).ids[-count:] if count else [] for turn in turns
+    ]
 
 
 def draw_style(chance: float, dice: random.Random) -> int | None:

@@ -12,9 +12,9 @@ from transformers import AutoTokenizer
 
 from mistream.errors import UsageError
 from mistream_export.corpora.conversation import Conversation
-from mistream_export.networks.coder import Coder
+from mistream_export.networks.coder import Coder, training_device
 from mistream_export.recipe import Recipe
-from mistream_export.training.examples import Example, draw_style, lane, tokenize
+from mistream_export.training.examples import Example, contexts, draw_style, lane, tokenize
 from mistream_export.training.losses import Objective
 
 Material = Sequence[tuple[Conversation, list[Example]]]
@@ -69,7 +69,7 @@ def _laughter_windows(material: Material) -> tuple[list[list[Example]], list[lis
 def fit(recipe: Recipe, material: Material, checkpoint: Path, start: Coder | None = None) -> Objective:
     """With `start`, training goes on from that coder's weights, and changes them."""
     plan = recipe.training
-    device = "cuda" if torch.cuda.is_available() else "cpu"
+    device = training_device()
     torch.manual_seed(recipe.seed)
     tokenizer = load_tokenizer(recipe.encoder.pretrained)
     counselling = [
@@ -114,6 +114,7 @@ def fit(recipe: Recipe, material: Material, checkpoint: Path, start: Coder | Non
         tokens = coder.encoder(
             [[unknown if dice.random() < plan.word_dropout else token for token in turn.ids] for turn in everything],
             [turn.example.turn.role == "client" for turn in everything],
+            contexts(tokenizer, everything, recipe.encoder.context_tokens),
         )
         cut = sum(len(turn.ids) for turn in turns)
         own_cuts = min(0.7, 2 * step / plan.steps)

@@ -79,7 +79,7 @@ class Objective(nn.Module):
     ) -> tuple[dict[str, Tensor], Tensor]:
         """`own_cuts` is the share of turns that are pooled at the boundaries that the encoder itself finds."""
         lengths = [len(turn.ids) for turn in turns]
-        found = (utterance_starts(logits.cpu().numpy()) for logits in tokens[:, 0].detach().split(lengths))
+        found = (utterance_starts(logits.numpy()) for logits in tokens[:, 0].detach().cpu().split(lengths))
         starts = [
             own if dice.random() < own_cuts or not turn.example.bounded else turn.starts
             for own, turn in zip(found, turns, strict=True)
