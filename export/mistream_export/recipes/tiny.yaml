@@ -6,5 +6,5 @@ training: {steps: 12, lanes: 4, turns: 3, laughter_windows: 1, checkpoint_every:
 humor: {steps: 10, least_flags: 5}
 teachers:
   - name: tiny-teacher
-    encoder: {layers: [0], quantized: false}
+    encoder: {layers: [0], quantized: false, context_tokens: 16}
     training: {steps: 4, lanes: 2, turns: 2, laughter_windows: 0}
