@@ -19,6 +19,7 @@ from transformers import AutoModelForSequenceClassification, AutoTokenizer, get_
 from mistream.codes import CATEGORIES
 from mistream_export.corpora.annomi import CODES
 from mistream_export.corpora.conversation import Conversation, LabelledTurn
+from mistream_export.networks.device import mixed_precision, training_device
 
 COLUMNS = (*CATEGORIES["counselor"], *CATEGORIES["client"], *sorted(CODES))
 ROBERTA = "FacebookAI/roberta-base"
@@ -82,16 +83,17 @@ def fit_roberta(train: Sequence[Conversation], folder: Path, epochs: int = 3, ba
     tokenizer = AutoTokenizer.from_pretrained(ROBERTA)
     tuned = (folder / "config.json").exists()
     model = AutoModelForSequenceClassification.from_pretrained(folder if tuned else ROBERTA, num_labels=len(COLUMNS))
+    model.to(device := training_device())
 
     def batches(texts: list[str]) -> list[list[int]]:
         order = sorted(range(len(texts)), key=lambda index: len(texts[index]))
         return [order[start : start + batch_size] for start in range(0, len(order), batch_size)]
 
     def forward(texts: list[str]) -> torch.Tensor:
-        with torch.autocast("cpu", torch.bfloat16):
+        with mixed_precision(device):
             inputs = tokenizer(texts, padding=True, truncation=True, max_length=128, return_tensors="pt")
-            logits: torch.Tensor = model(**inputs).logits
-        return logits.float()
+            logits: torch.Tensor = model(**inputs.to(device)).logits
+        return logits.float().cpu()
 
     if not tuned:
         texts, targets = list(_with_context(train)), torch.from_numpy(_targets(_turns(train)))

@@ -12,10 +12,6 @@ from mistream_export.networks.tagger import Tagger
 from mistream_export.recipe import EncoderRecipe
 
 
-def training_device() -> str:
-    return "cuda" if torch.cuda.is_available() else "cpu"
-
-
 def pool(values: Tensor, owners: Sequence[int]) -> Tensor:
     """For each owner, the count of its rows and then their sum."""
     counted = torch.cat([values.new_ones(len(values), 1), values], dim=1)

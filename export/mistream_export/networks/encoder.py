@@ -9,6 +9,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 from transformers import AutoModel, AutoTokenizer
 
+from mistream_export.networks.device import mixed_precision
 from mistream_export.recipe import EncoderRecipe
 from mistream_plugins.segmentation import pieces
 
@@ -120,9 +121,6 @@ class Encoder(nn.Module):
         if recipe.frozen_layers:
             for part in (self.positions, self.roles, self.norm, *self.layers[: recipe.frozen_layers]):
                 part.requires_grad_(False)
-            for module in self.layers[: recipe.frozen_layers].modules():
-                if isinstance(module, ClippedLinear):
-                    module.bfloat16()  # as autocast would, at every step
 
     def forward(
         self, turns: Sequence[list[int]], clients: Sequence[bool], contexts: Sequence[list[int]] = ()
@@ -153,9 +151,7 @@ class Encoder(nn.Module):
         mask = -1e4 * (owners[:, None, :, None] != owners[:, None, None, :])
         added = functional.embedding(positions, self.positions) + functional.embedding(roles, self.roles)
         hidden = self.norm(self.words[tokens] + added)
-        with torch.autocast(
-            device.type, torch.bfloat16, enabled=self.training or torch.is_autocast_enabled(device.type)
-        ):
+        with mixed_precision(device.type, self.training or torch.is_autocast_enabled(device.type)):
             for layer in self.layers:
                 hidden = layer(hidden, mask)
             outputs = self.output(hidden)

@@ -6,7 +6,8 @@ import torch
 from tokenizers import Tokenizer
 from tqdm import tqdm
 
-from mistream_export.networks.coder import Coder, pool, training_device, utterance_of
+from mistream_export.networks.coder import Coder, pool, utterance_of
+from mistream_export.networks.device import mixed_precision, training_device
 from mistream_export.training.examples import Example, Floats, contexts, tokenize
 
 _TURNS = 64  # encoded together
@@ -19,7 +20,7 @@ def _predictions(teacher: Coder, tokenizer: Tokenizer, examples: Sequence[Exampl
         turns = [tokenize(tokenizer, example) for example in examples[start : start + _TURNS]]
         clients = [turn.example.turn.role == "client" for turn in turns]
         before = contexts(tokenizer, turns, encoder.recipe.context_tokens)
-        with torch.autocast(encoder.words.device.type, torch.bfloat16):
+        with mixed_precision(encoder.words.device.type):
             tokens = encoder([turn.ids for turn in turns], clients, before)
         sums = pool(tokens[:, 1:], utterance_of([len(turn.ids) for turn in turns], [turn.starts for turn in turns]))
         counts = [len(turn.starts) for turn in turns]

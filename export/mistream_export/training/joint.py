@@ -12,7 +12,8 @@ from transformers import AutoTokenizer
 
 from mistream.errors import UsageError
 from mistream_export.corpora.conversation import Conversation
-from mistream_export.networks.coder import Coder, training_device
+from mistream_export.networks.coder import Coder
+from mistream_export.networks.device import training_device
 from mistream_export.recipe import Recipe
 from mistream_export.training.examples import Example, contexts, draw_style, lane, tokenize
 from mistream_export.training.losses import Objective
