@@ -87,7 +87,7 @@ async def _load(port: int, transport: str, talks: list[list[bytes]], every: floa
         links = [await stack.enter_async_context(_TRANSPORTS[transport](port, f"s{n}")) for n in range(len(talks))]
         start = time.perf_counter() + 1
         starts = [start + every * number / len(talks) for number in range(len(talks))]
-        await asyncio.gather(*map(session, links, talks, starts))
+        await asyncio.gather(*map(session, links, talks, starts, strict=True))
     return times, failures
 
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 import yaml
 
-from mistream.config import Settings, checked, read_yaml
+from mistream.config import checked, read_yaml
 from mistream.errors import UsageError
 
 if TYPE_CHECKING:
@@ -69,7 +69,7 @@ class Bundle:
         cuda, half = (self.file(name) if name else None for name in (files.cuda, files.half))
         return runtime.load(self.file(files.cpu), cuda, half=half, buckets=files.buckets)
 
-    def settings(self, analyzer: str, kind: type[Settings]) -> Settings:
+    def settings[Settings](self, analyzer: str, kind: type[Settings]) -> Settings:
         return checked(self.manifest.analyzers.get(analyzer), kind, f"{self.folder / MANIFEST}, {analyzer}")
 
 

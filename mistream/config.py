@@ -2,7 +2,7 @@
 
 from os import PathLike
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal
 
 import msgspec
 import yaml
@@ -10,7 +10,6 @@ import yaml
 from mistream.errors import UsageError
 
 Device = Literal["auto", "cpu", "cuda"]
-Settings = TypeVar("Settings")
 
 
 class Config(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -39,7 +38,7 @@ def _path(kind: type, value: object) -> Path:
     return Path(value)
 
 
-def checked(values: object, kind: type[Settings], source: object) -> Settings:
+def checked[Settings](values: object, kind: type[Settings], source: object) -> Settings:
     try:
         return msgspec.convert(values, kind, dec_hook=_path)
     except msgspec.ValidationError as error:

@@ -1,12 +1,13 @@
 """`mistream train`, `mistream fetch` and `mistream evaluate`. They import torch only when they run."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from mistream.cli.inputs import input_options, notify
-from mistream.cli.options import Command, engine_options, open_engine
+from mistream.cli.options import engine_options, open_engine
 from mistream.errors import MistreamError, UsageError
 from mistream_export.options import corpora_option, threads_option, train_extra, use_threads, work_option
 
@@ -14,7 +15,7 @@ if TYPE_CHECKING:
     from mistream_export.recipe import OwnRecipe
 
 
-def _data_options(command: Command) -> Command:
+def _data_options[Command: Callable[..., Any]](command: Command) -> Command:
     """The files and reading flags of `mistream analyze`, but with the files optional."""
     command = input_options(command)
     paths = next(param for param in vars(command)["__click_params__"] if param.name == "paths")

@@ -6,11 +6,10 @@ from pathlib import Path
 
 import click
 
-from mistream.cli.options import Command
 from mistream.errors import UsageError
 
 
-def corpora_option(required: bool) -> Callable[[Command], Command]:
+def corpora_option[Command: Callable[..., object]](required: bool) -> Callable[[Command], Command]:
     return click.option(
         "--corpora",
         envvar="MISTREAM_CORPORA",
@@ -38,7 +37,8 @@ def train_extra() -> Iterator[None]:
     try:
         yield
     except ModuleNotFoundError as error:
-        raise UsageError(f"this command needs {error.name}; install the extra with: pip install '.[train]'") from None
+        cure = "run `make gensim`" if error.name == "gensim" else "install the extra with: pip install '.[train]'"
+        raise UsageError(f"this command needs {error.name}; {cure}") from None
 
 
 def use_threads(threads: int | None) -> None:

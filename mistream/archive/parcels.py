@@ -10,7 +10,7 @@ import zlib
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, Protocol
 
 from mistream.contract import Event, Record
 from mistream.errors import MistreamError
@@ -23,8 +23,6 @@ _BLOCK_REPLIES = 16  # Each parcel of an interleaved file has one block unpacked
 
 Replies = Iterator[list[Event]]
 """Each record's events, and then those that end each session left open."""
-Label = TypeVar("Label")
-Item = TypeVar("Item")
 
 
 class RunnerError(MistreamError):
@@ -127,7 +125,7 @@ def _merged(route: list[int], waits: Iterator[Callable[[], Replies]]) -> Iterato
         yield from pickle.loads(endings.pop(session))
 
 
-def _ahead(items: Iterable[Item], runner: Runner) -> Iterator[Item]:
+def _ahead[Item](items: Iterable[Item], runner: Runner) -> Iterator[Item]:
     waiting: deque[Item] = deque()
     for item in items:
         waiting.append(item)
@@ -136,7 +134,7 @@ def _ahead(items: Iterable[Item], runner: Runner) -> Iterator[Item]:
     yield from waiting
 
 
-def analysed(
+def analysed[Label](
     files: Iterable[tuple[Label, Sequence[Record]]], runner: Runner
 ) -> Iterator[tuple[Label, int, Iterator[Event]]]:
     """For each file in turn, its label, its number of records and its events. Files are read as they are needed."""

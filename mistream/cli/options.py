@@ -1,7 +1,7 @@
 """The flags that every analysing command has."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -9,7 +9,6 @@ if TYPE_CHECKING:
     from mistream.config import Config
     from mistream.engine import Engine
 
-Command = TypeVar("Command", bound=Callable[..., Any])
 
 _TIMINGS = "mistream.timings"
 
@@ -48,7 +47,7 @@ _ENGINE_OPTIONS = [
 ]
 
 
-def options(*each: Callable[[Any], Any]) -> Callable[[Command], Command]:
+def options[Command: Callable[..., Any]](*each: Callable[[Any], Any]) -> Callable[[Command], Command]:
     """One decorator for several of click's, which `--help` lists in this order."""
 
     def add(command: Command) -> Command:

@@ -9,15 +9,12 @@ from collections.abc import AsyncIterator, Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from http import HTTPStatus
-from typing import TypeVar
 
 from mistream.contract import End, Turn
 from mistream.server.faults import RefusedError, explained
 from mistream.server.ledger import Ledger, Outcome, refusal
 from mistream.server.metrics import Metrics
 from mistream.server.viewers import Audience, Viewer
-
-Value = TypeVar("Value")
 
 MAX_WAITING = 4096  # records
 MAX_WAITING_OF_SESSION = 256
@@ -68,10 +65,10 @@ class Monitor:
                 for task in tasks:
                     task.cancel()
 
-    def _on_thread(self, function: Callable[..., Value], *arguments: object) -> asyncio.Future[Value]:
+    def _on_thread[Value](self, function: Callable[..., Value], *arguments: object) -> asyncio.Future[Value]:
         return asyncio.get_running_loop().run_in_executor(self._thread, function, *arguments)
 
-    async def call(self, function: Callable[..., Value], *arguments: object) -> Value:
+    async def call[Value](self, function: Callable[..., Value], *arguments: object) -> Value:
         """Runs one of the ledger's or the store's methods between two batches."""
         if self._calls >= _MAX_CALLS:
             raise RefusedError(HTTPStatus.SERVICE_UNAVAILABLE, _BUSY)

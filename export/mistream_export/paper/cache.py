@@ -5,12 +5,10 @@ import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar, cast
+from typing import cast
 
 import msgspec
 import torch
-
-T = TypeVar("T")
 
 
 def _digest(*parts: object) -> str:
@@ -27,7 +25,7 @@ class Cache:
         """For steps that also depend on these settings or data."""
         return Cache(self.folder, self.seed, _digest(self.key, inputs))
 
-    def step(self, name: str, compute: Callable[[], T]) -> T:
+    def step[T](self, name: str, compute: Callable[[], T]) -> T:
         """The result must be tensors and plain containers. Each step is seeded, so their order does not matter."""
         path = self.folder / f"{name}-{_digest(self.key, self.seed)}.pt"
         if not path.exists():

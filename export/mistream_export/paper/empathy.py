@@ -3,7 +3,6 @@
 import copy
 import math
 from collections.abc import Callable, Sequence
-from typing import TypeVar
 
 import torch
 from torch import Tensor, nn
@@ -15,12 +14,12 @@ from mistream_export.paper.recipe import EmpathyRecipe
 SEQUENCE = 10  # turns
 _DROPOUT = 0.1
 
-Network = TypeVar("Network", bound=nn.Module)
-Loss = Callable[[Network, Tensor, Tensor, Tensor], Tensor]  # of inputs, which turns are real, and targets
+# Of inputs, which turns are real, and targets.
+type Loss[Network] = Callable[[Network, Tensor, Tensor, Tensor], Tensor]
 Session = tuple[Tensor, Tensor]  # each turn's inputs and targets
 
 
-def _glorot(layer: Network) -> Network:
+def _glorot[Network: nn.Module](layer: Network) -> Network:
     for weights in layer.parameters():
         nn.init.xavier_uniform_(weights) if weights.dim() > 1 else nn.init.zeros_(weights)
     return layer
@@ -113,7 +112,7 @@ def rating_loss(rater: nn.Module, inputs: Tensor, real: Tensor, targets: Tensor)
     return functional.binary_cross_entropy_with_logits(rater(inputs, real), high, weights)
 
 
-def fit(
+def fit[Network: nn.Module](
     network: Network, loss: Loss[Network], train: Sequence[Session], valid: Sequence[Session], recipe: EmpathyRecipe
 ) -> Network:
     """Adam with early stopping. The epoch with the least loss on `valid` is kept."""

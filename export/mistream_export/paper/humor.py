@@ -17,6 +17,7 @@ from torch.nn.utils.rnn import pad_sequence
 from mistream.errors import UsageError
 from mistream_export.corpora.conversation import Conversation
 from mistream_export.corpora.laughter import laughs_enough
+from mistream_export.networks.device import mixed_precision
 from mistream_export.paper import words
 from mistream_export.paper.cache import Cache
 from mistream_export.paper.recipe import HumorRecipe, PaperRecipe
@@ -148,7 +149,7 @@ def fit_network(
     for _ in range(recipe.epochs):
         epoch = torch.cat([funny, plain[torch.randperm(len(plain))[:drawn]]])
         for batch in epoch[torch.randperm(len(epoch))].split(recipe.batch):
-            with torch.autocast("cpu", enabled=recipe.bfloat16):
+            with mixed_precision("cpu", recipe.bfloat16):
                 sentences = network.sentences([data.rows[place] for place in batch.flatten().tolist()])
             logits = network.judge(network.contexts(sentences.unflatten(0, batch.shape), carried), data.features[batch])
             torch.autograd.backward(

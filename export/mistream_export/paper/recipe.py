@@ -28,7 +28,7 @@ class HumorRecipe(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     epochs: Count = 25
     batch: Count = 5  # blocks of five utterances
     plain_blocks: Annotated[float, msgspec.Meta(gt=0)] | None = None  # drawn per block with humor; None takes all
-    bfloat16: bool = False  # faster on a CPU that has it, and far slower on others
+    bfloat16: bool = False  # on a CPU that has it
 
 
 class PaperRecipe(msgspec.Struct, frozen=True, forbid_unknown_fields=True):

@@ -1,18 +1,17 @@
 """Checks parsed JSON against the shape that a format has, and makes pieces of speech from its parts."""
 
 import math
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 
 from mistream import InputError, Turn
 
-Shape = TypeVar("Shape")
 Label = str | int | None
 _NOBODY = frozenset({"", "unknown", "pending"})  # what services write when they cannot tell who spoke
 
 
-def shaped(value: Any, shape: type[Shape], service: str) -> Shape:
+def shaped[Shape](value: Any, shape: type[Shape], service: str) -> Shape:
     try:
         return msgspec.convert(value, shape, strict=False)
     except msgspec.ValidationError as error:
