@@ -31,14 +31,14 @@ class LocalCluster:
             process.kill()
             process.wait()
 
-    def add_worker(self, *flags: str, **environment: str) -> "subprocess.Popen[bytes]":
+    def add_worker(self, *flags: str, **environment: str) -> subprocess.Popen[bytes]:
         """Returns once it has joined."""
         own = [self.address, "--no-nanny", "--nthreads", "1", "--local-directory", str(self._folder), *flags]
         return self._start("worker", own, "Registered to:", environment)
 
     def _start(
         self, role: str, flags: list[str], sign: str, environment: Mapping[str, str] | None = None
-    ) -> "subprocess.Popen[bytes]":
+    ) -> subprocess.Popen[bytes]:
         command = [sys.executable, "-m", "dask", role, *_LOOPBACK, "--protocol", self._protocol, *flags]
         with self.log.open("ab") as log:
             earlier, deadline = self.log.read_text().count(sign), time.monotonic() + _START_SECONDS

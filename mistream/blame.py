@@ -38,7 +38,7 @@ def blamed(what: str) -> Iterator[None]:
     """Makes a usage error of whatever a plugin raises as it starts. It has met no speech, so its words are kept."""
     try:
         yield
-    except (KeyboardInterrupt, MistreamError):
+    except KeyboardInterrupt, MistreamError:
         raise
     except ContractError as error:
         raise UsageError(f"{what}: {error}") from None

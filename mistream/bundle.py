@@ -62,7 +62,7 @@ class Bundle:
             raise UsageError(f"{self.folder / MANIFEST} uses {name} but gives no hash for it")
         return self.folder / name
 
-    def graph(self, name: str, runtime: "Runtime") -> "Graph":
+    def graph(self, name: str, runtime: Runtime) -> Graph:
         files = self.manifest.graphs.get(name)
         if files is None:
             raise UsageError(f"{self.folder / MANIFEST} has no graph named {name}")

@@ -88,8 +88,8 @@ class Analyzer(Protocol):
 class Context:
     """What an analyzer is built from."""
 
-    bundle: "Bundle"
-    runtime: "Runtime"
+    bundle: Bundle
+    runtime: Runtime
     options: Any  # an instance of the spec's `options`, filled from the configuration
 
 

@@ -37,7 +37,7 @@ def as_json(value: object) -> Any:
     """A result as an event holds it."""
     try:
         data = json.dumps(value, default=_plain, allow_nan=False, ensure_ascii=False).encode()
-    except (TypeError, ValueError, RecursionError):
+    except TypeError, ValueError, RecursionError:
         raise ContractError("its result is not JSON, or holds NaN") from None
     if len(data) > _MAX_RESULT_BYTES or _too_deep(value := json.loads(data)):
         raise ContractError(
@@ -50,7 +50,7 @@ def _kept(state: State) -> State:
     """A session always has its state as a snapshot would give it, so a restored one cannot differ from the rest."""
     try:
         return restored(state)
-    except (TypeError, ValueError, RecursionError):
+    except TypeError, ValueError, RecursionError:
         raise ContractError("its state is not JSON scalars, lists, dicts and numeric arrays, or holds NaN") from None
 
 

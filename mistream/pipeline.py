@@ -121,7 +121,7 @@ def _tally(name: str, jobs: Sequence[Job]) -> None:
 
 class Pipeline:
     def __init__(
-        self, choice: Choice, bundle: "Bundle", runtime: "Runtime", options: Mapping[str, Mapping[str, Any]]
+        self, choice: Choice, bundle: Bundle, runtime: Runtime, options: Mapping[str, Mapping[str, Any]]
     ) -> None:
         self.specs, self._third_party = choice.specs, choice.third_party
         self._threads = runtime.threads
@@ -137,7 +137,7 @@ class Pipeline:
         self._work = {spec.name: (0, 0.0) for spec in self.specs}
         self._work_lock = threading.Lock()
 
-    def _start(self, spec: AnalyzerSpec, bundle: "Bundle", runtime: "Runtime", options: Mapping[str, Any]) -> None:
+    def _start(self, spec: AnalyzerSpec, bundle: Bundle, runtime: Runtime, options: Mapping[str, Any]) -> None:
         if spec.name in self._third_party:
             with prints_to_stderr:
                 analyzer = spec.build(Context(bundle, runtime, _options(spec, options)))

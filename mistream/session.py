@@ -44,7 +44,7 @@ class Session:
         self.history.append(entry)
         return entry
 
-    def rewound(self, place: int) -> tuple["Session", list[Remembered]]:
+    def rewound(self, place: int) -> tuple[Session, list[Remembered]]:
         """A copy of the session as it was at the last checkpoint up to `place`, and the turns since then."""
         first = place - place % _CHECKPOINT_EVERY
         checkpoint = self.history[first]

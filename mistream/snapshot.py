@@ -75,7 +75,7 @@ def load_sessions(data: bytes | str, bundle: Bundle, pipeline: Pipeline) -> dict
             }
             if session.states.keys() - counts != snapshot.state_versions.keys():
                 raise ValueError
-    except (ValueError, TypeError, AttributeError, RecursionError):
+    except ValueError, TypeError, AttributeError, RecursionError:
         raise UsageError("the snapshot is damaged, or is not a mistream snapshot") from None
     if snapshot.model not in (model, *bundle.manifest.succeeds):
         raise UsageError(

@@ -110,7 +110,7 @@ def _session_of(read: Callable[..., _Addressed]) -> str | None:
     try:
         session = str(read(type=_Addressed).session)
         return session.encode().decode()  # A lone surrogate could not be written.
-    except (msgspec.DecodeError, UnicodeError):
+    except msgspec.DecodeError, UnicodeError:
         return None
 
 

@@ -23,7 +23,7 @@ def _data_options[Command: Callable[..., Any]](command: Command) -> Command:
     return command
 
 
-def _train_own(recipe: "OwnRecipe", work: Path, output: Path, threads: int | None, flags: dict[str, Any]) -> None:
+def _train_own(recipe: OwnRecipe, work: Path, output: Path, threads: int | None, flags: dict[str, Any]) -> None:
     from mistream.bundle import open_bundle
     from mistream_export.own.card import data_table
     from mistream_export.own.plan import make_plan

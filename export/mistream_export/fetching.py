@@ -78,7 +78,7 @@ def _zipped(archive: bytes, pattern: str) -> bytes:
                 kept.writestr("/".join(["swda", *name.split("/")[-2:]]), whole.read(name))
             if not kept.namelist():
                 raise InputError(f"the archive of {_SWITCHBOARD} holds no {pattern}")
-    except (zipfile.BadZipFile, zlib.error):
+    except zipfile.BadZipFile, zlib.error:
         raise InputError(f"the archive of {_SWITCHBOARD} is damaged; run this again") from None
     return calls.getvalue()
 

@@ -71,7 +71,7 @@ class Recipe(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     decisions: DecisionRecipe = DecisionRecipe()
     empathy: EmpathyRecipe = EmpathyRecipe()
     humor: HumorRecipe = HumorRecipe()
-    teachers: "tuple[Recipe, ...]" = ()
+    teachers: tuple[Recipe, ...] = ()
     teacher_share: float = 0.6
     # As a teacher, it gives no opinion on these. Switchboard has no MISC codes to learn, and the frames' are certain.
     silent_on: tuple[str, ...] = ("swda", "frames")

@@ -62,7 +62,7 @@ def _schemes(used: set[str]) -> list[_Scheme]:
     ]
 
 
-def _scored(engine: "Engine", turns: Sequence[Turn], codes: Iterable[Codes]) -> Gathered:
+def _scored(engine: Engine, turns: Sequence[Turn], codes: Iterable[Codes]) -> Gathered:
     coded = (replace(turn, codes=own) for turn, own in zip(turns, codes, strict=True))
     events = list(engine.run(coded))
     if error := next((event for event in events if event["type"] == "error"), None):
@@ -70,7 +70,7 @@ def _scored(engine: "Engine", turns: Sequence[Turn], codes: Iterable[Codes]) -> 
     return next(gather(events))
 
 
-def _both(engine: "Engine", pair: Paired, seeking: bool) -> tuple[Gathered, Gathered, list[bool]]:
+def _both(engine: Engine, pair: Paired, seeking: bool) -> tuple[Gathered, Gathered, list[bool]]:
     """Each side's events, and which turns both coded. The other turns count for neither side."""
     judged = [
         one.codes is not None and other.codes is not None
@@ -137,7 +137,7 @@ def _by_session(path: str, summaries: Iterable[Sequence[Gathered]]) -> dict[str,
     return asdict(icc(ratings)) | {"means": means or None}
 
 
-def compare(engine: "Engine", pairs: Sequence[Paired]) -> dict[str, Any]:
+def compare(engine: Engine, pairs: Sequence[Paired]) -> dict[str, Any]:
     """The agreement of the two sides as JSON values, in each scheme that both use."""
     if "fidelity" not in engine.analyzers:
         raise UsageError("agreement needs the fidelity analyzer, which is disabled")

@@ -88,7 +88,7 @@ class Cluster:
                 "start one with `dask worker`, or raise --cluster-wait"
             )
 
-    def _submit(self, function: Callable[..., object], *arguments: object, **placing: object) -> "Future[Any]":
+    def _submit(self, function: Callable[..., object], *arguments: object, **placing: object) -> Future[Any]:
         if self._client.status != "running":
             raise self._lost()
         key = f"mistream-{self._run}-{next(self._numbers)}"
@@ -101,7 +101,7 @@ class Cluster:
             if (answer := self._result(future, worker)) is not None:
                 yield worker, answer
 
-    def _result(self, future: "Future[Any]", worker: str | None = None) -> Any:
+    def _result(self, future: Future[Any], worker: str | None = None) -> Any:
         """None if the one worker that may run it has left."""
         while worker is None or worker in self._workers:
             try:

@@ -48,7 +48,7 @@ class Runner(Protocol):
         """Gives a function that waits for the parcel's replies."""
 
 
-def replies(engine: "Engine", records: Iterable[Record]) -> Replies:
+def replies(engine: Engine, records: Iterable[Record]) -> Replies:
     for session in list(engine.sessions):  # of a parcel that was given up
         engine.forget(session)
     yield from engine.replies(records)
@@ -73,7 +73,7 @@ class Local:
 
     ahead = 0
 
-    def __init__(self, engine: "Engine") -> None:
+    def __init__(self, engine: Engine) -> None:
         self._engine = engine
         self.on_cuda = "cuda" in engine.runtime.placements.values()
         # A GPU gains from wide batches, and its last digits vary in any case.

@@ -73,7 +73,7 @@ def _build(setup: dict[str, Any], folder: Path) -> Engine:
 @dataclass(frozen=True)
 class _Loaded:
     engine: Engine
-    folder: "tempfile.TemporaryDirectory[str]"  # goes when this does
+    folder: tempfile.TemporaryDirectory[str]  # goes when this does
 
 
 _loaded: dict[str, _Loaded] = {}  # by the digest of the setup, the last used last

@@ -59,7 +59,7 @@ class Reading:
 
 
 class Inputs:
-    def __init__(self, engine: "Engine", transcripts: "Transcripts", files: list[Path]) -> None:
+    def __init__(self, engine: Engine, transcripts: Transcripts, files: list[Path]) -> None:
         from mistream.reading.folders import session_names
 
         self.engine = engine
@@ -74,11 +74,11 @@ class Inputs:
         """Gives a file its sessions' names, and returns those that an earlier file has."""
         return frozenset(name for name in sessions if self._owners.setdefault(name, path) != path)
 
-    def records(self, path: Path) -> list["Record"]:
+    def records(self, path: Path) -> list[Record]:
         """One file's records, with roles settled. A file that cannot be read gives a `Problem`."""
         return self._read(path)[1]
 
-    def _read(self, path: Path) -> tuple[Reading, list["Record"]]:
+    def _read(self, path: Path) -> tuple[Reading, list[Record]]:
         from mistream.contract import Problem
 
         self._progress(path, "reading")
@@ -96,12 +96,12 @@ class Inputs:
         return Reading(path, sessions, taken), records
 
     def analyse(
-        self, paths: Iterable[Path], segment: "Segment | None", runner: "Runner | None" = None
-    ) -> Iterator[tuple[Reading, Iterator[list["Event"]]]]:
+        self, paths: Iterable[Path], segment: Segment | None, runner: Runner | None = None
+    ) -> Iterator[tuple[Reading, Iterator[list[Event]]]]:
         """Each file's events, in small batches. An error names its `file`, and a summary its `segment`."""
         from mistream.archive.parcels import Local, analysed
 
-        def read(path: Path) -> tuple[tuple[Reading, dict[str, "Span"]], list["Record"]]:
+        def read(path: Path) -> tuple[tuple[Reading, dict[str, Span]], list[Record]]:
             reading, records = self._read(path)
             records, spans = segment.cut(records) if segment else (records, {})
             return (reading, spans), records
@@ -109,14 +109,14 @@ class Inputs:
         for (reading, spans), count, events in analysed(map(read, paths), runner or Local(self.engine)):
             yield reading, self._batches(reading.path, spans, count, events)
 
-    def events(self, segment: "Segment | None", runner: "Runner | None" = None) -> Iterator[list["Event"]]:
+    def events(self, segment: Segment | None, runner: Runner | None = None) -> Iterator[list[Event]]:
         """Those of all the files, one after another."""
         for _, batches in self.analyse(self.files, segment, runner):
             yield from batches
 
     def _batches(
-        self, path: Path, spans: dict[str, "Span"], count: int, events: Iterator["Event"]
-    ) -> Iterator[list["Event"]]:
+        self, path: Path, spans: dict[str, Span], count: int, events: Iterator[Event]
+    ) -> Iterator[list[Event]]:
         done = 0
         while batch := list(itertools.islice(events, _BATCH_EVENTS)):
             for event in batch:

@@ -14,7 +14,7 @@ SUFFIXES = {"jsonl": ".jsonl", "csv": ".csv", "xlsx": ".xlsx", "text": ".txt"}
 TABLES = ("csv", "xlsx")
 
 
-def _write_text(batches: Iterable[list["Event"]], file: IO[bytes]) -> None:
+def _write_text(batches: Iterable[list[Event]], file: IO[bytes]) -> None:
     from mistream.cli.view import show
 
     if file is sys.stdout.buffer:
@@ -41,7 +41,7 @@ class Layout:
         """Whether writing puts them on stderr."""
         return self.form == "text"
 
-    def write(self, batches: Iterable[list["Event"]], file: IO[bytes], analyzers: Iterable[str]) -> None:
+    def write(self, batches: Iterable[list[Event]], file: IO[bytes], analyzers: Iterable[str]) -> None:
         from mistream.cli.output import write_jsonl
 
         if self.form == "jsonl":

@@ -62,7 +62,7 @@ plugin_options = options(*_PLUGIN_OPTIONS)
 engine_options = options(*_ENGINE_OPTIONS)  # whose values `settings` and `open_engine` take
 
 
-def settings(config: "Config | str | None" = None, **flags: Any) -> "Config":
+def settings(config: Config | str | None = None, **flags: Any) -> Config:
     """The file's settings, with the flags that were given in their place."""
     from mistream.config import load_config
 
@@ -74,14 +74,14 @@ def wants_timings() -> bool:
     return bool(context and context.meta.get(_TIMINGS))
 
 
-def _print_timings(engine: "Engine") -> None:
+def _print_timings(engine: Engine) -> None:
     width = max(map(len, ["analyzer", *engine.analyzers]))
     click.echo(f"{'analyzer':<{width}} {'turns':>9} {'seconds':>9} {'ms/turn':>9}", err=True)
     for name, (turns, seconds) in engine.timings.items():
         click.echo(f"{name:<{width}} {turns:>9} {seconds:>9.3f} {1000 * seconds / max(turns, 1):>9.3f}", err=True)
 
 
-def open_engine(config: "Config | str | None" = None, **flags: Any) -> "Engine":
+def open_engine(config: Config | str | None = None, **flags: Any) -> Engine:
     from mistream.engine import Engine
     from mistream.printing import divert_at_exit, divert_other_threads
 

@@ -54,7 +54,7 @@ class Resumption:
         self._written: set[Path] = set()
         self._passed: set[Path] = set()
 
-    def run(self, segment: "Segment | None", runner: Runner) -> None:
+    def run(self, segment: Segment | None, runner: Runner) -> None:
         if not self._inputs.files:
             raise MistreamError("there was no file to analyse")
         self._review()
@@ -63,7 +63,7 @@ class Resumption:
                 self._write(reading, batches)
             except OnlyErrors:
                 continue
-            except (UsageError, RunnerError):
+            except UsageError, RunnerError:
                 raise
             except MistreamError as error:
                 self._fail(reading.path, str(error))

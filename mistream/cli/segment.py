@@ -33,7 +33,7 @@ segment_options = options(
 )
 
 
-def take_segment(flags: dict[str, Any]) -> "Segment | None":
+def take_segment(flags: dict[str, Any]) -> Segment | None:
     """Takes the values of `segment_options` out of `flags`."""
     from mistream.segments import Segment
 

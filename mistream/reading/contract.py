@@ -52,7 +52,7 @@ def parse_json(text: str | bytes) -> Any:
         raise InputError(f"not valid JSON: {error.msg.removesuffix(' at')} at {place}") from None
     except UnicodeError:
         raise InputError("not valid UTF-8") from None
-    except (RecursionError, ValueError):
+    except RecursionError, ValueError:
         raise InputError("the JSON is nested too deeply, or holds a number that is too long") from None
 
 

@@ -142,7 +142,7 @@ class LiveFeed:
         return [Retold(self._session, turns, revisions), *self._with_roles(change.partial, line)]
 
 
-def _pump(blocks: Iterable[Lines], waiting: "queue.Queue[Lines | OSError | None]") -> None:
+def _pump(blocks: Iterable[Lines], waiting: queue.Queue[Lines | OSError | None]) -> None:
     try:
         for lines in blocks:
             waiting.put(lines)

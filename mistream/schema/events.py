@@ -11,7 +11,7 @@ _Index = Annotated[Count, Meta(description="The turn's place in its session, fro
 
 
 class _Event(Struct, kw_only=True):
-    further: "list[AnyEvent] | UnsetType" = UNSET  # over HTTP, the record's other events
+    further: list[AnyEvent] | UnsetType = UNSET  # over HTTP, the record's other events
 
 
 class TurnEvent(_Event, tag="turn"):

@@ -51,7 +51,7 @@ def _repeats(turn: Turn, event: Event) -> bool:
 class _Batch:
     """One transaction's records. New turns wait, so that the engine gets as many at once as it can."""
 
-    def __init__(self, ledger: "Ledger") -> None:
+    def __init__(self, ledger: Ledger) -> None:
         self._engine, self._store, self._analysis = ledger.engine, ledger.store, ledger.analysis
         self._language, self._from_file = ledger.language, ledger.from_file
         self._sessions: dict[str, Stored | None] = {}

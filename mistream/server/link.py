@@ -30,7 +30,7 @@ class Link:
                 raise ValueError
             kind, usual_port = _CONNECTIONS[parts.scheme]
             self._connection = kind(parts.hostname, parts.port or usual_port, timeout=_PATIENCE)
-        except (KeyError, ValueError, http.client.InvalidURL):
+        except KeyError, ValueError, http.client.InvalidURL:
             raise UsageError("the server's address must look like http://127.0.0.1:8000") from None
         if not (parts.scheme == "https" or is_loopback(parts.hostname) or insecure):
             raise UsageError(

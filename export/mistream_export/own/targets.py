@@ -38,7 +38,7 @@ class Scheme:
     seeking: bool  # whether the coders give Seeking Collaboration
 
     @classmethod
-    def of(cls, sessions: Iterable[Session], known: Collection[str]) -> "Scheme":
+    def of(cls, sessions: Iterable[Session], known: Collection[str]) -> Scheme:
         used = {code for session in sessions for turn in session.turns for code in turn.codes}
         return cls({*known, *used.intersection(MISC28)}, "SEEK" in used)
 

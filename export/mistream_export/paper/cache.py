@@ -21,7 +21,7 @@ class Cache:
     seed: int
     key: str = ""
 
-    def given(self, *inputs: object) -> "Cache":
+    def given(self, *inputs: object) -> Cache:
         """For steps that also depend on these settings or data."""
         return Cache(self.folder, self.seed, _digest(self.key, inputs))
 

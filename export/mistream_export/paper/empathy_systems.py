@@ -107,7 +107,7 @@ class Systems:
         parts = (_balanced(rated(part), inputs) for part in (self.train, self.valid))
         return self._fitted(f"{system.replace(' ', '-')}{size}", new, empathy.rating_loss, *parts)
 
-    def folds(self) -> Iterator[tuple["Systems", list[Conversation]]]:
+    def folds(self) -> Iterator[tuple[Systems, list[Conversation]]]:
         """Cross-validation over the groups of `train`: the systems of each fold, and its held-out conversations."""
         count = self.recipe.empathy.folds
         strata = [talk.corpus == CODED or 2 + is_high(talk) for talk in self.train]

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from mistream.segments import Segment
 
 
-def _sessions(inputs: Inputs, segment: "Segment | None", faults: list[str]) -> dict[str, list["Turn"]]:
+def _sessions(inputs: Inputs, segment: Segment | None, faults: list[str]) -> dict[str, list[Turn]]:
     from mistream.agreement.pairing import sessions_of
 
     sessions: dict[str, list[Turn]] = {}

@@ -46,7 +46,7 @@ def _layout(form: str | None, by: str | None, file: Path | None, terminal: bool)
 @contextlib.contextmanager
 def _running(
     flags: dict[str, Any], cluster: str | None, wait: int | None, insecure: bool
-) -> Iterator[tuple[Inputs, "Runner", "Device"]]:
+) -> Iterator[tuple[Inputs, Runner, Device]]:
     """The inputs, what analyses them, and on which device."""
     from mistream.archive.parcels import Local
 

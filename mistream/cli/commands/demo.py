@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from mistream.engine import Engine
 
 
-def _events(engine: "Engine", example: str, pause: float) -> Iterator[list["Event"]]:
+def _events(engine: Engine, example: str, pause: float) -> Iterator[list[Event]]:
     from mistream.examples import example_turns
 
     for turn in example_turns(example):

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 _COLOURS = {"enabled": "green", "broken": "red"}
 
 
-def _show(listed: list["Listed"]) -> None:
+def _show(listed: list[Listed]) -> None:
     """One line for each plugin, however long, so that a search for its name finds its status and the reason."""
     from mistream.inventory import BUILT_IN
 

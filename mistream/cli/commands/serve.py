@@ -16,7 +16,7 @@ _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 _POSITIVE = click.FloatRange(0, min_open=True)
 
 
-def _engine(flags: dict[str, Any]) -> "Engine":
+def _engine(flags: dict[str, Any]) -> Engine:
     config = settings(**flags)
     cues = ("cues",) if {"cues", "misc"}.isdisjoint(config.disable) else ()
     return open_engine(config, enable=(*config.enable, *cues))

@@ -31,7 +31,7 @@ def _lines() -> Iterator[list[tuple[int, bytes]]]:
     return split_lines(iter(partial(os.read, sys.stdin.fileno(), _BLOCK_BYTES), b""))
 
 
-def _records(session: str) -> Iterator[list["Record"]]:
+def _records(session: str) -> Iterator[list[Record]]:
     from mistream.reading.language import LanguageGate
     from mistream.wire import decode_record
 
@@ -40,7 +40,7 @@ def _records(session: str) -> Iterator[list["Record"]]:
         yield [check(decode_record(data, number, session)) for number, data in lines]
 
 
-def _transcripts(name: str, config: "Config") -> "Transcripts":
+def _transcripts(name: str, config: Config) -> Transcripts:
     from mistream.reading.transcripts import Transcripts
 
     return Transcripts(
@@ -48,9 +48,7 @@ def _transcripts(name: str, config: "Config") -> "Transcripts":
     )
 
 
-def _other_format(
-    files: "Transcripts", session: str, idle: float, config: "Config"
-) -> Iterable[list["Record | Retold"]]:
+def _other_format(files: Transcripts, session: str, idle: float, config: Config) -> Iterable[list[Record | Retold]]:
     from mistream.contract import Problem
     from mistream.reading.live import LiveFeed
     from mistream.roles import named_roles
@@ -64,7 +62,7 @@ def _other_format(
         return [[Problem(f"stdin: {error}")]]
 
 
-def _with_roles(batches: Iterable[list["Record"]], config: "Config") -> Iterator[list["Record"]]:
+def _with_roles(batches: Iterable[list[Record]], config: Config) -> Iterator[list[Record]]:
     """A server does not know this command's --counselor and --client, so they are applied before sending."""
     from mistream.contract import End, Problem, Role, Turn
     from mistream.roles import named_roles, with_role
@@ -72,7 +70,7 @@ def _with_roles(batches: Iterable[list["Record"]], config: "Config") -> Iterator
     named = named_roles(config.counselor, config.client)
     sessions: dict[str, dict[str, Role]] = {}
 
-    def settled(record: "Record") -> "Record":
+    def settled(record: Record) -> Record:
         if isinstance(record, End):
             sessions.pop(record.session, None)
         if not (named and isinstance(record, Turn)):
@@ -85,7 +83,7 @@ def _with_roles(batches: Iterable[list["Record"]], config: "Config") -> Iterator
     return ([settled(record) for record in batch] for batch in batches)
 
 
-def _sent(url: str, insecure: bool, name: str, session: str, idle: float, config: "Config") -> Iterator[list["Event"]]:
+def _sent(url: str, insecure: bool, name: str, session: str, idle: float, config: Config) -> Iterator[list[Event]]:
     from mistream.reading.live import Retold
     from mistream.server.forwarding import forward
 
@@ -97,7 +95,7 @@ def _sent(url: str, insecure: bool, name: str, session: str, idle: float, config
     return forward(url, batches, insecure=insecure, numbered=bool(files.reader and files.reader.feed))
 
 
-def _analysed(engine: "Engine", name: str, session: str, idle: float) -> Iterator[list["Event"]]:
+def _analysed(engine: Engine, name: str, session: str, idle: float) -> Iterator[list[Event]]:
     if name == "jsonl":
         yield from map(engine.feed, _records(session))
     else:

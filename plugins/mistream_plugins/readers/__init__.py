@@ -9,7 +9,7 @@ if TYPE_CHECKING:
 
 
 @hookimpl
-def mistream_readers() -> "list[Reader | RoleModel]":
+def mistream_readers() -> list[Reader | RoleModel]:
     """In the order in which they are asked about a file: the more telling a format's signs, the earlier."""
     from mistream import Reader, RoleModel
     from mistream_plugins.readers import (

@@ -24,11 +24,11 @@ def recognises(source: Source) -> bool:
     return holds(source, "word/document") or (source.suffix == ".docx" and not holds(source, "xl/workbook"))
 
 
-def _name(element: "Element") -> str:
+def _name(element: Element) -> str:
     return element.tag.rpartition("}")[2]
 
 
-def _find(element: "Element", *names: str) -> Iterator["Element"]:
+def _find(element: Element, *names: str) -> Iterator[Element]:
     """The outermost elements with these names, through content controls, links and insertions."""
     for child in element:
         if _name(child) in names:
@@ -37,17 +37,17 @@ def _find(element: "Element", *names: str) -> Iterator["Element"]:
             yield from _find(child, *names)
 
 
-def _text(paragraph: "Element") -> str:
+def _text(paragraph: Element) -> str:
     parts = _find(paragraph, "t", "txbxContent", *_CHARACTERS)
     return "".join((part.text or "") if _name(part) == "t" else _CHARACTERS.get(_name(part), "") for part in parts)
 
 
-def _is_heading(paragraph: "Element") -> bool:
+def _is_heading(paragraph: Element) -> bool:
     style = paragraph.find("{*}pPr/{*}pStyle")
     return style is not None and any(map(_HEADING.fullmatch, style.attrib.values()))
 
 
-def _cells(row: "Element") -> Iterator[str]:
+def _cells(row: Element) -> Iterator[str]:
     for cell in _find(row, "tc"):
         yield "\n".join(filter(None, (_text(paragraph).strip() for paragraph in _find(cell, "p"))))
         span = cell.find("{*}tcPr/{*}gridSpan")
@@ -55,7 +55,7 @@ def _cells(row: "Element") -> Iterator[str]:
         yield from [""] * (int(width) - 1 if width.isdecimal() and len(width) < 3 else 0)
 
 
-def _blocks(body: "Element") -> Iterator[Block]:
+def _blocks(body: Element) -> Iterator[Block]:
     numbers = itertools.count(1)  # of paragraphs and rows, since a document has no fixed lines
     for element in _find(body, "p", "tbl"):
         if _name(element) == "tbl":
@@ -76,6 +76,6 @@ def read(source: Source) -> list[Record | Skipped]:
         body = fromstring(next(iter(unpack(source, _MAIN.fullmatch).values()), b""), forbid_dtd=True)
         blocks = list(_blocks(body))
         boxes = [Skipped("text box") for box in _find(body, "txbxContent") if "".join(box.itertext()).strip()]
-    except (ParseError, ValueError, LookupError, RecursionError):
+    except ParseError, ValueError, LookupError, RecursionError:
         raise InputError(DAMAGED) from None
     return [*boxes, *read_document(blocks, source)]

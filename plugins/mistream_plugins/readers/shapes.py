@@ -38,6 +38,6 @@ def has(value: Any, *path: str | int) -> bool:
     try:
         for step in path:
             value = value[step]
-    except (LookupError, TypeError):
+    except LookupError, TypeError:
         return False
     return True

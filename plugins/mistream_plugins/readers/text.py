@@ -39,7 +39,7 @@ def is_markdown(source: Source) -> bool:
 
 
 @cache
-def _parser() -> "MarkdownIt":
+def _parser() -> MarkdownIt:
     from markdown_it import MarkdownIt
 
     return MarkdownIt("zero").enable(["backticks", "emphasis", "entity", "escape", "link"])

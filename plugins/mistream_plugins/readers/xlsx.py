@@ -50,7 +50,7 @@ def read_sheets(source: Source) -> dict[str, list[Row]]:
         elif not (names := [sheet.name for sheet in sheets if sheet.name.casefold() == source.sheet.casefold()]):
             raise InputError(f"no sheet is named {source.sheet} ({', '.join(workbook.sheet_names)}); correct --sheet")
         grids = {name: workbook.get_sheet_by_name(name, load_merged_cells=False).to_python(False) for name in names}
-    except (CalamineError, OverflowError, ValueError):
+    except CalamineError, OverflowError, ValueError:
         raise InputError(DAMAGED) from None
     return {
         name: [
