@@ -73,7 +73,8 @@ def figure(measure: Measure, predictions: Sequence[Predicted], resamples: int = 
         value, *values = (
             measure.score(*np.concatenate([parts[part] for part in draw]).swapaxes(0, 1)) for draw in draws
         )
-        return None if np.isnan(value) else Figure(value, *np.nanpercentile(values, [2.5, 97.5]).tolist(), len(parts))  # type: ignore[call-arg]
+        low, high = np.nanpercentile(values, [2.5, 97.5]).tolist()
+    return None if np.isnan(value) else Figure(value, low, high, len(parts))
 
 
 def _predict(

@@ -10,7 +10,7 @@ def training_device() -> str:
 def has_bfloat16(device: str) -> bool:
     """Where it is only emulated, it is many times slower than float32."""
     if device == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
     return bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
 

@@ -14,7 +14,7 @@ from mistream_export.corpora.automisc import CODED
 from mistream_export.corpora.conversation import Conversation
 from mistream_export.paper import empathy, targets, words
 from mistream_export.paper.cache import Cache
-from mistream_export.paper.empathy import Dense, Network, Rater, Session, Tagger
+from mistream_export.paper.empathy import Dense, Rater, Session, Tagger
 from mistream_export.paper.recipe import PaperRecipe
 
 HIGH = 4  # an AnnoSUM rating
@@ -69,7 +69,7 @@ class Systems:
     recipe: PaperRecipe
     cache: Cache
 
-    def _fitted(
+    def _fitted[Network: torch.nn.Module](
         self, name: str, new: Callable[[], Network], loss: empathy.Loss[Network], *parts: list[Session]
     ) -> Network:
         train, valid = parts
