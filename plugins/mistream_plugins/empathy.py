@@ -32,7 +32,7 @@ class Empathy:
         """Moves an earlier model's evidence just enough to pull this head as far as it pulled that model's."""
         sums = state["sums"]
         slopes = self._graph.run({"sums": np.eye(len(sums), dtype=np.float32)})[0][:, -1]
-        way = np.append(0, slopes[1:])  # The evidence's weight stays.
+        way = np.append(np.float64(0), slopes[1:])  # The evidence's weight stays.
         return state | {"sums": sums + way * (state["pull"] - sums @ slopes) / (way @ way)}
 
     def _value(self, state: dict[str, Any]) -> dict[str, Any]:

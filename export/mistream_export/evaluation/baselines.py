@@ -56,7 +56,7 @@ def fit_tfidf(train: Sequence[Conversation]) -> Scorer:
         targets = _targets(turns)
         used = targets.any(axis=0)
         words = TfidfVectorizer(token_pattern=r"[\w']+|\?", ngram_range=(1, 2), min_df=2, sublinear_tf=True)
-        model = make_pipeline(words, OneVsRestClassifier(LogisticRegression(C=3, class_weight="balanced")))
+        model = make_pipeline(words, OneVsRestClassifier(LogisticRegression(alpha=1 / 3, class_weight="balanced")))
         models[role] = used, model.fit([turn.text for turn in turns], targets[:, used])
 
     def score(conversations: Sequence[Conversation]) -> NDArray[np.float32]:

@@ -28,7 +28,7 @@ def categories(systems: Systems, tagger: Tagger) -> nn.Linear:
         if missing := sorted(set(table) - set(counts)):
             raise UsageError(f"no turn of `train` has the category {missing[0]}; read more of AnnoMI")
         weights = {name: (max(counts.values()) / count) ** 0.5 for name, count in counts.items()}
-        model = LogisticRegression(C=0.01, class_weight=weights, max_iter=500).fit(hidden.numpy()[own], labels[own])
+        model = LogisticRegression(alpha=100, class_weight=weights, max_iter=500).fit(hidden.numpy()[own], labels[own])
         rows = [CATEGORY_NAMES.index(name) for name in model.classes_]
         layer.weight[rows], layer.bias[rows] = torch.tensor(model.coef_).float(), torch.tensor(model.intercept_).float()
     return layer

@@ -25,7 +25,7 @@ def fit(conversations: Sequence[Conversation]) -> dict[str, float]:
     kept = {name for name in ranked if groups[name] >= _LEAST_GROUPS}
     rows = [dict.fromkeys(known := names & kept, len(known or "-") ** -0.5) for names, _, _ in examples]
     vectorizer = DictVectorizer()
-    regression = LogisticRegression(C=1, fit_intercept=False, max_iter=300)
+    regression = LogisticRegression(fit_intercept=False, max_iter=300)
     regression.fit(vectorizer.fit_transform(rows), [label for _, label, _ in examples])
     return {
         name: round(float(weight), 2)
