@@ -36,6 +36,7 @@ class Manifest(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_def
     files: dict[str, str]  # SHA-256 by name
     lacks: dict[str, str] = {}  # analyzers that it has no trained head for, and why; the engine skips them
     succeeds: list[str] = []  # fingerprints of the earlier models whose snapshots it carries on
+    formerly: list[str] = []  # fingerprints that these very networks had, whose snapshots need no change
 
 
 def file_hash(path: Path) -> str:

@@ -77,7 +77,7 @@ def load_sessions(data: bytes | str, bundle: Bundle, pipeline: Pipeline) -> dict
                 raise ValueError
     except ValueError, TypeError, AttributeError, RecursionError:
         raise UsageError("the snapshot is damaged, or is not a mistream snapshot") from None
-    if snapshot.model not in (model, *bundle.manifest.succeeds):
+    if snapshot.model not in (model, *bundle.manifest.formerly, *bundle.manifest.succeeds):
         raise UsageError(
             f"the snapshot is of model {snapshot.model}, not {model}; use that model or feed the turns again"
         )
@@ -86,7 +86,7 @@ def load_sessions(data: bytes | str, bundle: Bundle, pipeline: Pipeline) -> dict
             f"the snapshot and this engine differ in the state of {', '.join(unlike)}; "
             "run the analyzers that it was made with, or feed the turns again"
         )
-    if snapshot.model != model:
+    if snapshot.model in bundle.manifest.succeeds:
         for session in sessions.values():
             for states in [session.states, *(old.states for old in session.history if old.states)]:
                 pipeline.carry_over(states)

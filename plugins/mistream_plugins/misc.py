@@ -22,6 +22,7 @@ class Settings:
     categories: list[str]
     weights: dict[str, float]  # of codes and categories: above 1 favours a rare one, and 0 bars an untaught one
     seeking_threshold: float
+    facilitates_alone: bool = False  # "Okay" is then FA only as a whole turn, and FI beside anything else.
 
 
 @dataclass(slots=True)
@@ -63,8 +64,18 @@ class Misc:
         """Another model's memory means nothing to this one."""
         return state | {"memory": self.initial_state()["memory"]}
 
+    def _with_fillers(self, choices: list[int], chances: NDArray[np.float32]) -> tuple[list[int], NDArray[np.float32]]:
+        facilitate, filler = map(self._settings.codes.index, ("FA", "FI"))
+        if {facilitate} < {*choices}:
+            chances = chances.copy()
+            chances[:, filler] += chances[:, facilitate]
+            choices = [filler if choice == facilitate else choice for choice in choices]
+        return choices, chances
+
     def _utterances(self, row: Row, choices: list[int], chances: NDArray[np.float32]) -> list[dict[str, Any]]:
         """Neighbours with one code become one utterance, with the mean of their scores."""
+        if len(choices) > 1 and self._settings.facilitates_alone:
+            choices, chances = self._with_fillers(choices, chances)
         utterances: list[dict[str, Any]] = []
         scores: list[float] = []
         for number, (choice, (start, stop)) in enumerate(zip(choices, row.shared["encoder"].spans, strict=True)):

@@ -1,4 +1,4 @@
-"""What earlier releases stored still opens. Release 0.1.0 wrote the samples, from the start of the example."""
+"""What releases stored still opens. Each format's first release wrote its sample, from the start of the example."""
 
 import contextlib
 import json
@@ -6,21 +6,29 @@ import shutil
 from dataclasses import replace
 from pathlib import Path
 
+import msgspec
 import pytest
 
 from agreeing import assert_agree
 from mistream import Engine
+from mistream.bundle import seal
 from mistream.examples import example_turns
 from mistream.server.ledger import Ledger
 from mistream.server.store import Store
 
 SAMPLES = Path(__file__).parent / "samples"
+STORES = {"store-1.db": "default@b96ce4d9", "store-2.db": "default@e43382b5"}  # with the model of each
 TURNS = [replace(turn, session="open", id=f"t{n}") for n, turn in enumerate(example_turns("listening")[:6])]
 
 
+@pytest.fixture(params=STORES)
+def sample(request):
+    return request.param
+
+
 @pytest.fixture
-def store(tmp_path):
-    with contextlib.closing(Store(Path(shutil.copy(SAMPLES / "store-1.db", tmp_path)))) as store:
+def store(sample, tmp_path):
+    with contextlib.closing(Store(Path(shutil.copy(SAMPLES / sample, tmp_path)))) as store:
         yield store
 
 
@@ -31,7 +39,16 @@ def test_a_snapshot_of_format_1_goes_on_with_its_bundle_of_format_1():
     assert_agree([*engine.run(TURNS[3:])], unbroken[3:])  # The first of them is a retry.
 
 
-def test_a_snapshot_of_an_earlier_default_keeps_its_counts_and_its_empathy(engine):
+def test_a_snapshot_of_the_same_networks_goes_on_unchanged(engine):
+    unbroken = [*engine.run(TURNS)]
+    engine.restore((SAMPLES / "snapshot-1-default.json").read_bytes())
+    assert_agree([*engine.run(TURNS[4:])], unbroken[4:])
+
+
+def test_a_retrained_model_keeps_a_snapshots_counts_and_its_empathy(engine, tmp_path):
+    folder, manifest = shutil.copytree(engine.bundle.folder, tmp_path / "model"), engine.bundle.manifest
+    seal(folder, msgspec.structs.replace(manifest, formerly=[], succeeds=["default@b96ce4d9"]))
+    engine = Engine(model=str(folder), device="cpu")
     engine.restore((SAMPLES / "snapshot-1-default.json").read_bytes())
     before = engine.summary("open")["results"]  # The values are those that 0.1.0 gave.
     assert before["misc"]["codes"] == {"FI": 1, "FN": 2, "QUO": 1, "REC": 1}
@@ -45,14 +62,14 @@ def test_a_snapshot_of_an_earlier_default_keeps_its_counts_and_its_empathy(engin
     assert engine.summary("open")["turns"] == 5
 
 
-def test_a_store_of_schema_1_is_read_whole(store):
+def test_a_store_of_each_schema_is_read_whole(sample, store):
     listed = {session["session"]: session["turns"] for session in store.listing(10, 0)["sessions"]}
     assert listed == {"open": 4, "ended": 6}
     assert [json.loads(event)["text"] for event in store.events("ended", 0)] == [turn.text for turn in TURNS]
-    assert json.loads(store.summary("ended").data)["model"] == "default@b96ce4d9"
+    assert json.loads(store.summary("ended").data)["model"] == STORES[sample]
 
 
-def test_an_open_session_in_a_store_of_schema_1_goes_on(store, engine):
+def test_an_open_session_in_a_store_of_each_schema_goes_on(store, engine):
     unbroken = engine.feed(TURNS)
     engine.forget("open")
     Ledger(engine, store).apply(TURNS[4:])

@@ -100,6 +100,7 @@ def write_bundle(recipe: Recipe, coder: Coder, conversations: Sequence[Conversat
         of("valid", "annomi"),
         weights=weights,
         seeking_threshold=decisions.seeking_threshold,
+        facilitates_alone=True,
     )
 
     with_rating = [talk for talk in conversations if talk.empathy or talk.model_empathy]
