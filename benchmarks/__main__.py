@@ -17,7 +17,7 @@ from benchmarks.turns import Records, as_lines, real_turns, write_archive
 from mistream import Engine
 
 _BLOCK = 250  # turns, before the other side has its go
-_ROUNDS = 5
+_ROUNDS = 3
 _ARCHIVE_TURNS = 10_000
 
 
