@@ -1,5 +1,6 @@
 """The engine: takes records, keeps every session's state, and gives events."""
 
+import copy
 import itertools
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
@@ -152,6 +153,12 @@ class Engine:
     def forget(self, session: str) -> None:
         """Drops a session, if it is open, without a summary."""
         self._sessions.pop(session, None)
+
+    def twin(self) -> Engine:
+        """An engine with no open session, which shares this one's loaded models and analyzers."""
+        twin = copy.copy(self)
+        twin._sessions = {}
+        return twin
 
     def _open(self, name: str) -> Session:
         if name not in self._sessions:

@@ -6,7 +6,6 @@ import time
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
-from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from mistream.blame import AnalyzerError, ContractError, blamed, place_of
@@ -125,6 +124,7 @@ class Pipeline:
     ) -> None:
         self.specs, self._third_party = choice.specs, choice.third_party
         self._threads = runtime.threads
+        self._cores = threading.Semaphore(runtime.threads)  # shared by the chunks that run at once
         self._analyzers: dict[str, Analyzer] = {}
         self.initial_states: dict[str, State] = {}
         for spec in self.specs:
@@ -163,9 +163,14 @@ class Pipeline:
         # A third party's failures are counted in the order of the turns.
         ahead = [spec for spec in self.specs if spec.concurrent and spec.name not in self._third_party]
         behind = [spec for spec in self.specs if spec not in ahead]
+
+        def work_ahead(part: Sequence[Job]) -> None:
+            with self._cores:
+                self._run(ahead, part)
+
         with ThreadPoolExecutor(self._threads) as pool:
             stretches = _stretches(jobs, size)
-            started = [pool.map(partial(self._run, ahead), _parts(stretch, size)) for stretch in stretches]
+            started = [pool.map(work_ahead, _parts(stretch, size)) for stretch in stretches]
             for stretch, work in zip(stretches, started, strict=True):
                 list(work)
                 self._run(behind, stretch)

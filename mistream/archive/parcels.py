@@ -49,8 +49,7 @@ class Runner(Protocol):
 
 
 def replies(engine: Engine, records: Iterable[Record]) -> Replies:
-    for session in list(engine.sessions):  # of a parcel that was given up
-        engine.forget(session)
+    engine = engine.twin()
     yield from engine.replies(records)
     for session in list(engine.sessions):
         yield engine.end(session)
@@ -66,25 +65,6 @@ def pack(items: Iterable[object]) -> list[bytes]:
 def unpack(blocks: Iterable[bytes]) -> Iterator[Any]:
     for block in blocks:
         yield from pickle.loads(zlib.decompress(block))
-
-
-class Local:
-    """Analyses each parcel in this process, when it is needed."""
-
-    ahead = 0
-
-    def __init__(self, engine: Engine) -> None:
-        self._engine = engine
-        self.on_cuda = "cuda" in engine.runtime.placements.values()
-        # A GPU gains from wide batches, and its last digits vary in any case.
-        self.parcel_records = float("inf") if self.on_cuda else PARCEL_RECORDS
-
-    def start(self, parcel: Parcel) -> Callable[[], Replies]:
-        def run() -> Replies:
-            found = replies(self._engine, parcel.records)
-            return found if parcel.unbroken else unpack(pack(found))
-
-        return run
 
 
 def _cut(records: Sequence[Record], size: float) -> tuple[list[int], list[Parcel]]:

@@ -96,20 +96,20 @@ class Inputs:
         return Reading(path, sessions, taken), records
 
     def analyse(
-        self, paths: Iterable[Path], segment: Segment | None, runner: Runner | None = None
+        self, paths: Iterable[Path], segment: Segment | None, runner: Runner
     ) -> Iterator[tuple[Reading, Iterator[list[Event]]]]:
         """Each file's events, in small batches. An error names its `file`, and a summary its `segment`."""
-        from mistream.archive.parcels import Local, analysed
+        from mistream.archive.parcels import analysed
 
         def read(path: Path) -> tuple[tuple[Reading, dict[str, Span]], list[Record]]:
             reading, records = self._read(path)
             records, spans = segment.cut(records) if segment else (records, {})
             return (reading, spans), records
 
-        for (reading, spans), count, events in analysed(map(read, paths), runner or Local(self.engine)):
+        for (reading, spans), count, events in analysed(map(read, paths), runner):
             yield reading, self._batches(reading.path, spans, count, events)
 
-    def events(self, segment: Segment | None, runner: Runner | None = None) -> Iterator[list[Event]]:
+    def events(self, segment: Segment | None, runner: Runner) -> Iterator[list[Event]]:
         """Those of all the files, one after another."""
         for _, batches in self.analyse(self.files, segment, runner):
             yield from batches

@@ -1,11 +1,14 @@
 """A file that is cut into parcels gives the events of one engine, in its order."""
 
+import threading
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mistream import End, Engine, Problem, Turn
-from mistream.archive.parcels import Local, analysed
+from mistream import End, Engine, Problem, Result, Turn, per_turn
+from mistream.archive.local import Local
+from mistream.archive.parcels import Parcel, analysed
 
 SESSIONS = st.sampled_from("abcde")
 RECORDS = st.one_of(
@@ -48,3 +51,47 @@ def test_files_are_read_only_a_few_parcels_ahead(bare):
     for number, _, events in analysed(files(), runner):
         assert len(list(events)) == 2
         assert read[-1] == min(number + 3, 49)
+
+
+def test_parcels_on_several_threads_give_the_digits_of_one_thread():
+    texts = ["What brings you in?", "I sleep badly, and my boss has noticed.", "It worries you.", "Yes. A lot."]
+    files = [
+        [Turn(texts[(turn + file) % 4], role=("counselor", "client")[turn % 2]) for turn in range(5 + 15 * file)]
+        for file in range(6)
+    ]
+    one, several = (
+        [list(events) for _, _, events in analysed(enumerate(files), Local(Engine(device="cpu", threads=threads)))]
+        for threads in (1, 3)
+    )
+    assert several == one
+
+
+def test_a_plugin_is_called_from_the_commands_own_thread(tmp_path):
+    plugin = tmp_path / "where.py"
+    plugin.write_text(
+        "import threading\n"
+        "from mistream import Result, hookimpl, per_turn\n"
+        "@hookimpl\n"
+        "def mistream_analyzers():\n"
+        "    return [per_turn('where')(lambda row: Result({'name': threading.current_thread().name}))]\n"
+    )
+    runner = Local(Engine(device="cpu", threads=2, disable=["encoder"], plugins=[str(plugin)]))
+    ((event,), _) = runner.start(Parcel([Turn("Hello.", role="client")], True))()
+    assert event["results"]["where"] == {"name": threading.current_thread().name}
+
+
+def test_closing_gives_up_the_parcels_that_wait():
+    seen, release = [], threading.Event()
+
+    @per_turn("slow")
+    def slow(row):
+        seen.append(row.turn.text)
+        release.wait()
+        return Result({})
+
+    runner = Local(Engine(device="cpu", threads=2, disable=["encoder"], analyzers=[slow]))
+    for number in range(20):
+        runner.start(Parcel([Turn(str(number), role="client")], True))
+    threading.Timer(0.2, release.set).start()
+    runner.close()
+    assert {*seen} <= {"0", "1"}

@@ -48,14 +48,14 @@ def _running(
     flags: dict[str, Any], cluster: str | None, wait: int | None, insecure: bool
 ) -> Iterator[tuple[Inputs, Runner, Device]]:
     """The inputs, what analyses them, and on which device."""
-    from mistream.archive.parcels import Local
+    from mistream.archive.local import Local
 
     if cluster is None:
         if wait or insecure:
             raise click.UsageError("--cluster-wait and --insecure go with --cluster")
         inputs = open_inputs(**flags)
-        local = Local(inputs.engine)
-        yield inputs, local, "cuda" if local.on_cuda else "cpu"
+        with contextlib.closing(Local(inputs.engine)) as local:
+            yield inputs, local, "cuda" if local.on_cuda else "cpu"
         return
     if wants_timings():
         raise click.UsageError("--timings measures this computer's analyzers; time a few files without --cluster")

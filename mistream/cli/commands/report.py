@@ -1,5 +1,6 @@
 """`mistream report`."""
 
+import contextlib
 import itertools
 import sys
 from pathlib import Path
@@ -26,6 +27,7 @@ from mistream.cli.segment import segment_options, take_segment
 @engine_options
 def report(output: Path, **flags: Any) -> None:
     """Write a feedback page that opens offline. Several sessions are compared in order."""
+    from mistream.archive.local import Local
     from mistream.cli.outcome import Outcome
     from mistream.cli.output import open_output
     from mistream.report import render
@@ -37,8 +39,8 @@ def report(output: Path, **flags: Any) -> None:
     # The shell turns `-o *.vtt` into an output and some inputs, so a transcript could be lost to a forgotten name.
     if output.is_file() and output.suffix.lower() not in (".html", ".htm"):
         raise click.UsageError(f"{output} is not an HTML file, and would be overwritten; name the output FILE.html")
-    with open_output(output, inputs.files) as file:
-        batches = outcome.watch(inputs.events(segment))
+    with open_output(output, inputs.files) as file, contextlib.closing(Local(inputs.engine)) as runner:
+        batches = outcome.watch(inputs.events(segment, runner))
         file.write(render(itertools.chain.from_iterable(batches)).encode())
     if sys.stderr.isatty() and output.is_file():
         notify(f"wrote {output}; open it in a browser")

@@ -1,0 +1,37 @@
+"""Analyses parcels in this process: with threads to spare, several at once, so that no core waits for a file."""
+
+import itertools
+import threading
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import TYPE_CHECKING
+
+from mistream.archive.parcels import PARCEL_RECORDS, Parcel, Replies, pack, replies, unpack
+
+if TYPE_CHECKING:
+    from mistream.engine import Engine
+
+
+class Local:
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+        self.on_cuda = "cuda" in engine.runtime.placements.values()
+        # A GPU gains from wide batches, and its last digits vary in any case.
+        self.parcel_records = float("inf") if self.on_cuda else PARCEL_RECORDS
+        threads = engine.runtime.threads
+        # Third parties' analyzers are promised one thread.
+        self.ahead = 0 if threads == 1 or self.on_cuda or engine.plugins else 2 * threads
+        self._pool = ThreadPoolExecutor(threads)
+        self._closed = threading.Event()
+
+    def start(self, parcel: Parcel) -> Callable[[], Replies]:
+        found = itertools.takewhile(lambda _: not self._closed.is_set(), replies(self._engine, parcel.records))
+        if self.ahead and len(parcel.records) <= self.parcel_records:  # A longer session's events are not held.
+            blocks = self._pool.submit(pack, found)
+            return lambda: unpack(blocks.result())
+        return lambda: found if parcel.unbroken else unpack(pack(found))
+
+    def close(self) -> None:
+        """Gives up the parcels that were started."""
+        self._closed.set()
+        self._pool.shutdown(cancel_futures=True)
