@@ -1,9 +1,10 @@
 """The `mistream` command. Each module of `commands` is one subcommand, and imports what is heavy only when it runs."""
 
+import functools
 import importlib
 import os
 import pkgutil
-from importlib.metadata import entry_points
+from importlib.metadata import EntryPoints, entry_points
 from typing import Any
 
 import click
@@ -14,9 +15,14 @@ from mistream.errors import MistreamError, UsageError
 _INTERRUPTED = 130  # 128 + SIGINT, as shells report it
 
 
+@functools.cache  # `--help` asks for each command, and a search reads every installed package.
+def _added_commands() -> EntryPoints:
+    return entry_points(group="mistream.commands")
+
+
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return sorted([*self._own(), *entry_points(group="mistream.commands").names])
+        return sorted([*self._own(), *_added_commands().names])
 
     def _own(self) -> list[str]:
         return [module.name for module in pkgutil.iter_modules(commands.__path__)]
@@ -26,7 +32,7 @@ class _Commands(click.Group):
         if cmd_name in self._own():
             command = getattr(importlib.import_module(f"{commands.__name__}.{cmd_name}"), cmd_name)
         else:
-            command = next((entry.load() for entry in entry_points(group="mistream.commands", name=cmd_name)), None)
+            command = next((entry.load() for entry in _added_commands().select(name=cmd_name)), None)
         return command
 
     def invoke(self, ctx: click.Context) -> Any:
