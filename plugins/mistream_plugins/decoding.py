@@ -12,16 +12,25 @@ _RECODING_COST = 0.4  # what overruling an utterance's own best code weighs agai
 
 
 class Decoder:
-    """For one role. A turn's category is that of some utterance; it is the plain one only if all utterances are."""
+    """For one role. A turn's category is that of some utterance; it is the plain one only if all utterances are.
+
+    With `facilitates_alone`, "okay" is FA only as a whole turn, and FI beside anything else.
+    """
 
     def __init__(
-        self, role: str, codes: Sequence[str], categories: Sequence[str], weights: Mapping[str, float]
+        self,
+        role: str,
+        codes: Sequence[str],
+        categories: Sequence[str],
+        weights: Mapping[str, float],
+        facilitates_alone: bool = False,
     ) -> None:
         table = CATEGORIES[role]
         self._codes = codes
         self._weights = np.array([weights.get(code, 1) * (CATEGORY_OF[code] in table) for code in codes], np.float32)
         self._categories = {name: (categories.index(name), weights.get(name, 1)) for name in table}
         self._members = {name: np.array([code in members for code in codes]) for name, members in table.items()}
+        self._okay = (codes.index("FA"), codes.index("FI")) if facilitates_alone else None
         *_, self.plain = table
 
     def _agrees(self, category: str, choices: list[int]) -> bool:
@@ -37,8 +46,7 @@ class Decoder:
         cheapest = int(costs.argmin())
         return float(costs[cheapest]), [*choices[:cheapest], int(within[cheapest].argmax()), *choices[cheapest + 1 :]]
 
-    def decode(self, codes: NDArray[np.float32], categories: Sequence[float]) -> tuple[str, list[int]]:
-        """From the probabilities of each utterance's codes and of the categories: a category, and a column for each."""
+    def _choose(self, codes: NDArray[np.float32], categories: Sequence[float]) -> tuple[str, list[int]]:
         merits = codes * self._weights
         choices: list[int] = merits.argmax(1).tolist()
         chances = {name: categories[column] * weight for name, (column, weight) in self._categories.items()}
@@ -48,3 +56,14 @@ class Decoder:
         options = {name: self._recoded(name, merits, choices) for name in chances}
         category = max(options, key=lambda name: math.log(chances[name] + 1e-12) - _RECODING_COST * options[name][0])
         return category, options[category][1]
+
+    def decode(self, codes: NDArray[np.float32], categories: Sequence[float]) -> tuple[str, list[int], list[float]]:
+        """From the probabilities of codes and categories: a category, and each utterance's column and score."""
+        category, choices = self._choose(codes, categories)
+        if self._okay:
+            facilitate, filler = self._okay
+            if {facilitate} < {*choices}:
+                codes = codes.copy()
+                codes[:, filler] += codes[:, facilitate]
+                choices = [filler if choice == facilitate else choice for choice in choices]
+        return category, choices, [codes.item(number, choice) for number, choice in enumerate(choices)]

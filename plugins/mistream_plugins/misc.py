@@ -22,7 +22,7 @@ class Settings:
     categories: list[str]
     weights: dict[str, float]  # of codes and categories: above 1 favours a rare one, and 0 bars an untaught one
     seeking_threshold: float
-    facilitates_alone: bool = False  # "Okay" is then FA only as a whole turn, and FI beside anything else.
+    facilitates_alone: bool = False
 
 
 @dataclass(slots=True)
@@ -53,7 +53,7 @@ class Misc:
         self._settings = settings = context.bundle.settings("misc", Settings)
         self._graph = context.bundle.graph(settings.graph, context.runtime)
         self._decoders = {
-            role: Decoder(role, settings.codes, settings.categories, settings.weights)
+            role: Decoder(role, settings.codes, settings.categories, settings.weights, settings.facilitates_alone)
             for role in {ROLE_OF[code] for code in settings.codes if settings.weights.get(code, 1)}
         }
 
@@ -64,25 +64,15 @@ class Misc:
         """Another model's memory means nothing to this one."""
         return state | {"memory": self.initial_state()["memory"]}
 
-    def _with_fillers(self, choices: list[int], chances: NDArray[np.float32]) -> tuple[list[int], NDArray[np.float32]]:
-        facilitate, filler = map(self._settings.codes.index, ("FA", "FI"))
-        if {facilitate} < {*choices}:
-            chances = chances.copy()
-            chances[:, filler] += chances[:, facilitate]
-            choices = [filler if choice == facilitate else choice for choice in choices]
-        return choices, chances
-
-    def _utterances(self, row: Row, choices: list[int], chances: NDArray[np.float32]) -> list[dict[str, Any]]:
+    def _utterances(self, row: Row, choices: list[int], chances: list[float]) -> list[dict[str, Any]]:
         """Neighbours with one code become one utterance, with the mean of their scores."""
-        if len(choices) > 1 and self._settings.facilitates_alone:
-            choices, chances = self._with_fillers(choices, chances)
         utterances: list[dict[str, Any]] = []
         scores: list[float] = []
         for number, (choice, (start, stop)) in enumerate(zip(choices, row.shared["encoder"].spans, strict=True)):
             if not number or choice != choices[number - 1]:
                 utterances.append({"span": [start, stop], "code": self._settings.codes[choice]})
                 scores = []
-            scores.append(chances.item(number, choice))
+            scores.append(chances[number])
             utterances[-1]["span"][1] = stop
             if number + 1 == len(choices) or choice != choices[number + 1]:
                 utterances[-1]["score"] = round(sum(scores) / len(scores), 5)
@@ -106,11 +96,11 @@ class Misc:
             )
             for number, place in enumerate(batch):
                 row = rows[place]
-                category, choices = self._decoders[row.turn.role or ""].decode(
+                category, choices, scores = self._decoders[row.turn.role or ""].decode(
                     chances[number], categories[number].tolist()
                 )
                 seeks = row.turn.role == "counselor" and seeking.item(number) > self._settings.seeking_threshold
-                value = _value(category, self._utterances(row, choices, chances[number]), seeks)
+                value = _value(category, self._utterances(row, choices, scores), seeks)
                 results[place] = self._result(
                     row, value, memory[number].copy(), Tagged(chances[number], evidence[number])
                 )

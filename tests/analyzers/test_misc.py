@@ -83,13 +83,24 @@ def test_every_code_can_come_out(engine, code):
     decoder = Decoder(ROLE_OF[code], settings["codes"], settings["categories"], settings["weights"])
     chances = np.array([[0.9 if name == code else 0.004 for name in settings["codes"]]], np.float32)
     categories = [0.9 if name == CATEGORY_OF[code] else 0.03 for name in settings["categories"]]
-    assert decoder.decode(chances, categories) == (CATEGORY_OF[code], [settings["codes"].index(code)])
+    assert decoder.decode(chances, categories)[:2] == (CATEGORY_OF[code], [settings["codes"].index(code)])
 
 
 def test_a_sure_category_recodes_the_most_doubtful_utterance():
     decoder = Decoder("counselor", ["AF", "GI", "REC"], NAMES, {})
     chances = np.array([[0.01, 0.98, 0.01], [0.55, 0.01, 0.44]], np.float32)
-    assert decoder.decode(chances, [0.01, 0.8, 0.1, 0.09, 0, 0, 0]) == ("reflection", [1, 2])
+    assert decoder.decode(chances, [0.01, 0.8, 0.1, 0.09, 0, 0, 0]) == (
+        "reflection",
+        [1, 2],
+        pytest.approx([0.98, 0.44]),
+    )
+
+
+def test_okay_beside_a_question_is_filler_with_the_chance_of_both_codes():
+    decoder = Decoder("counselor", ["FA", "FI", "QUO"], NAMES, {}, facilitates_alone=True)
+    chances = np.array([[0.6, 0.3, 0.1], [0.1, 0.1, 0.8]], np.float32)
+    assert decoder.decode(chances, [0.9, 0, 0, 0.1, 0, 0, 0]) == ("question", [1, 2], pytest.approx([0.9, 0.8]))
+    assert decoder.decode(chances[:1], [0.1, 0, 0, 0.9, 0, 0, 0]) == ("other", [0], pytest.approx([0.6]))
 
 
 @given(st.integers(0, 2000))

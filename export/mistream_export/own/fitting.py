@@ -167,9 +167,11 @@ def train(recipe: OwnRecipe, plan: Plan, exported: bool, work: Path, output: Pat
         valid = [*map(as_calibration, plan.of("valid"))]
         short = [turn for talk in valid for turn in talk.turns if turn.category and not sentences(turn.text)[1:]]
         calibrating = valid if len(short) >= _LEAST_CALIBRATING else []
-        write_tagging(
-            recipe, coder, folder, publish, calibrating, **_decisions(recipe, plan, base, codes, scheme.seeking)
-        )
+        decisions = _decisions(recipe, plan, base, codes, scheme.seeking)
+        # Coders who give FA have shown the model where they do.
+        if base and not any("FA" in turn.codes for session in plan.of("train") for turn in session.turns):
+            decisions["facilitates_alone"] = base.manifest.analyzers["misc"].get("facilitates_alone", False)
+        write_tagging(recipe, coder, folder, publish, calibrating, **decisions)
         _write_heads(recipe, coder, plan, base, folder, publish)
 
         scores = comparison.as_markdown(comparison.compare(recipe.base, folder, plan.of("test"), scheme.seeking))
