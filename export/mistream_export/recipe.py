@@ -67,6 +67,7 @@ class Recipe(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     seed: int = 0
     encoder: EncoderRecipe = EncoderRecipe()
     training: TrainingRecipe = TrainingRecipe()
+    narrowed: Annotated[int, msgspec.Meta(gt=0)] | None = None  # feed-forward units that each layer keeps after it
     finishing: TrainingRecipe | None = None  # a second, short stage
     decisions: DecisionRecipe = DecisionRecipe()
     empathy: EmpathyRecipe = EmpathyRecipe()
@@ -111,6 +112,7 @@ def _own_recipe(values: dict[str, Any], path: Path) -> OwnRecipe:
     recipe = checked(merged, OwnRecipe, path)
     unused = [
         "teachers",
+        "narrowed",
         "finishing",
         "succeeds",
         "silent_on",

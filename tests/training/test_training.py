@@ -4,12 +4,14 @@ import pytest
 import torch
 
 from mistream import Engine, UsageError, runtime
+from mistream.bundle import open_bundle
 from mistream.examples import example_turns
 from mistream_export.corpora import load_for_training
 from mistream_export.corpora.conversation import Conversation, LabelledTurn
 from mistream_export.feeding import events_of, shared_by
 from mistream_export.graphs.encoder import round_weights
 from mistream_export.networks.coder import pool, utterance_of
+from mistream_export.own.restoring import restore
 from mistream_export.recipe import load_recipe
 from mistream_export.training import joint, run
 from mistream_plugins.marks import blank_marks
@@ -90,3 +92,10 @@ def test_a_stopped_run_resumes_to_the_same_weights(trained, conversations, tmp_p
 def test_a_checkpoint_of_other_settings_is_refused(trained, conversations):
     with pytest.raises(UsageError, match="other settings"):
         run.fit_networks(msgspec.structs.replace(RECIPE, seed=1, teachers=()), conversations, trained[1])
+
+
+def test_a_narrowed_bundle_is_read_back_for_adapting(trained):
+    coder, _, bundle = trained
+    restored = restore(open_bundle(str(bundle))).encoder
+    assert restored.layers[0].contract.weight.shape == (384, RECIPE.narrowed)
+    torch.testing.assert_close(restored([[2000, 2001]], [False]), coder.encoder([[2000, 2001]], [False]))

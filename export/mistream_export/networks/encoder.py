@@ -68,6 +68,13 @@ class Layer(nn.Module):
         self.contract_norm: nn.LayerNorm = source.output.LayerNorm
         self.dropped = round(256 * dropout)  # of 256
 
+    def keep(self, units: Tensor) -> None:
+        """Drops all the other units of the feed-forward layer."""
+        self.expand.weight = nn.Parameter(self.expand.weight.detach()[units])
+        self.expand.bias = nn.Parameter(self.expand.bias.detach()[units])
+        self.contract.weight = nn.Parameter(self.contract.weight.detach()[:, units])
+        self.contract.shrink = self.contract.shrink[units]
+
     def dropout(self, values: Tensor) -> Tensor:
         """Draws a byte for each value, where torch would draw eight."""
         if not self.training:

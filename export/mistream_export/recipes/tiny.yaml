@@ -3,6 +3,7 @@ name: tiny
 conversations: 6
 encoder: {layers: [0]}
 training: {steps: 12, lanes: 4, turns: 3, laughter_windows: 1, checkpoint_every: 4}
+narrowed: 1408
 humor: {steps: 10, least_flags: 5}
 teachers:
   - name: tiny-teacher

@@ -24,6 +24,7 @@ from mistream_export.training import calibration, empathy, humor
 from mistream_export.training.distillation import distil
 from mistream_export.training.examples import examples
 from mistream_export.training.joint import fit, load_tokenizer
+from mistream_export.training.narrowing import narrow, sample
 
 
 def at_most(count: int | None, conversations: Sequence[Conversation]) -> list[Conversation]:
@@ -42,9 +43,11 @@ def fit_networks(recipe: Recipe, conversations: Sequence[Conversation], work: Pa
         if asked := [(coder, tokenizer) for own, coder, tokenizer in teachers if corpus not in own.silent_on]:
             distil(asked, [turns for talk, turns in material if talk.corpus == corpus], recipe.teacher_share)
     objective = fit(recipe, material, work / f"{recipe.name}.pt")
+    if recipe.narrowed:
+        narrow(objective.coder.encoder, sample(material, recipe), recipe.narrowed)
     if recipe.finishing:
         last = replace(recipe, training=recipe.finishing, seed=recipe.seed + 1)
-        objective = fit(last, material, work / f"{recipe.name}-finishing.pt", objective.coder)
+        objective = fit(last, material, work / f"{recipe.name}-finishing{recipe.narrowed or ''}.pt", objective.coder)
     calibration.lean_like_experts(objective, train)
     return objective.coder
 

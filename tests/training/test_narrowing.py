@@ -1,0 +1,15 @@
+import torch
+
+from mistream_export.training.narrowing import spare_units
+
+
+def test_a_constant_unit_and_one_that_is_the_sum_of_two_go_at_no_cost():
+    torch.manual_seed(0)
+    free = torch.randn(500, 3)
+    inputs = torch.column_stack([free, free[:, 0] + free[:, 1], torch.full((500,), 2.0), torch.ones(500)])
+    weights = torch.randn(4, 6)
+    kept, fitted = spare_units(weights, inputs.T @ inputs, 3)
+    assert 2 in kept
+    assert 4 not in kept
+    columns = [*kept.tolist(), 5]
+    torch.testing.assert_close(inputs[:, columns] @ fitted[:, columns].T, inputs @ weights.T, atol=0.1, rtol=0)
