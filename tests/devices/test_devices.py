@@ -32,7 +32,7 @@ def test_cuda_agrees_with_the_cpu(on_cuda):
     pairs = list(zip(results(on_cuda, TURNS), results(Engine(device="cpu"), TURNS), strict=True))
     assert sum(a["misc"]["codes"] == b["misc"]["codes"] for a, b in pairs) >= 0.9 * len(pairs)
     for a, b in pairs:
-        assert a["empathy"]["score"] == pytest.approx(b["empathy"]["score"], abs=0.15)
+        assert a["empathy"]["score"] == pytest.approx(b["empathy"]["score"], abs=0.1)
         assert a["humor"]["score"] == pytest.approx(b["humor"]["score"], abs=0.02)
 
 

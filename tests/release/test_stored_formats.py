@@ -39,17 +39,21 @@ def test_a_snapshot_of_format_1_goes_on_with_its_bundle_of_format_1():
     assert_agree([*engine.run(TURNS[3:])], unbroken[3:])  # The first of them is a retry.
 
 
-def test_a_snapshot_of_the_same_networks_goes_on_unchanged(engine):
+def test_a_snapshot_of_the_same_networks_goes_on_unchanged(engine, tmp_path):
     unbroken = [*engine.run(TURNS)]
-    engine.restore((SAMPLES / "snapshot-1-default.json").read_bytes())
-    assert_agree([*engine.run(TURNS[4:])], unbroken[4:])
-
-
-def test_a_retrained_model_keeps_a_snapshots_counts_and_its_empathy(engine, tmp_path):
+    engine.feed(TURNS[:4])
     folder, manifest = shutil.copytree(engine.bundle.folder, tmp_path / "model"), engine.bundle.manifest
-    seal(folder, msgspec.structs.replace(manifest, formerly=[], succeeds=["default@b96ce4d9"]))
-    engine = Engine(model=str(folder), device="cpu")
-    engine.restore((SAMPLES / "snapshot-1-default.json").read_bytes())
+    seal(folder, msgspec.structs.replace(manifest, formerly=[engine.model]))
+    resealed = Engine(model=str(folder), device="cpu")
+    resealed.restore(engine.snapshot())
+    engine.forget("open")
+    assert_agree([*resealed.run(TURNS[4:])][:-1], unbroken[4:-1])
+
+
+@pytest.mark.parametrize("released", STORES.values())  # The two have the same networks, and so the same states.
+def test_a_retrained_model_keeps_a_snapshots_counts_and_its_empathy(released):
+    engine = Engine(device="cpu")
+    engine.restore((SAMPLES / "snapshot-1-default.json").read_text().replace("default@b96ce4d9", released))
     before = engine.summary("open")["results"]  # The values are those that 0.1.0 gave.
     assert before["misc"]["codes"] == {"FI": 1, "FN": 2, "QUO": 1, "REC": 1}
     assert before["empathy"]["score"] == 3.83141

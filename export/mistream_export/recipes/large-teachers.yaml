@@ -10,6 +10,7 @@ training:
   turns: 6
   leaning_rate: 0.01
   corpus_weights: {annomi: 1.8, automisc: 2, frames: 0.9, mibot: 0.3, welivita: 0.5, written: 0.7}
+narrowed: 768
 finishing:
   steps: 600
   lanes: 12

@@ -19,17 +19,17 @@ analyzers:
     codes: [ADP, ADW, AF, CO, DI, EC, FA, FI, GI, QUC, QUO, RCP, RCW, REC, RES, RF, ST, SU, WA, C+, C-, FN, O+, O-, R+,
       R-, TS+, TS-]
     categories: [question, reflection, input, other, change, sustain, neutral]
-    weights: {ADP: 1.359, ADW: 1.214, AF: 1.146, CO: 1.209, DI: 1.289, EC: 1.361, FA: 1.0, FI: 1.159, GI: 1.069, QUC: 1.028,
-      QUO: 1.007, RCP: 1.756, RCW: 1.419, REC: 1.032, RES: 1.037, RF: 1.638, ST: 1.151, SU: 1.204, WA: 1.312, question: 1.0,
+    weights: {ADP: 1.349, ADW: 1.205, AF: 1.138, CO: 1.2, DI: 1.28, EC: 1.351, FA: 1.043, FI: 1.042, GI: 1.061, QUC: 1.021,
+      QUO: 1.0, RCP: 1.744, RCW: 1.409, REC: 1.025, RES: 1.03, RF: 1.627, ST: 1.143, SU: 1.195, WA: 1.303, question: 1.0,
       reflection: 1.051, input: 1.595, other: 1.021, C+: 1.335, C-: 1.613, FN: 1.0, O+: 1.206, O-: 1.246, R+: 1.154, R-: 1.186,
       TS+: 1.465, TS-: 1.644, change: 1.543, sustain: 2.339, neutral: 1.0}
     seeking_threshold: 0.7
-    temperature: 1.578
     facilitates_alone: true
+    temperature: 1.297
   empathy: {graph: empathy, prior_weight: 3, settled_weight: 8}
-  humor: {graph: humor, threshold: 0.23434}
-files: {empathy.onnx: fff6f3f6849aff311819e90c462084c3a693be640fd2fb0d2b90cd007b76033f, encoder.float.onnx: 7ddc6ac3e44537d40d65d7cd4e8e64a68f61a248079170b182bf38aff5895970,
-  encoder.half.onnx: 80e4a75e03f5e60c0b9cb5b2650d26815659986754e1dfc82604f4c736532f88, encoder.int8.onnx: 91dc5c91be6d3d6f5cc4fb9a5ffb75fc60f71b5e0fe09d1be15c76eeb9fdef6b,
-  encoder.weights: 6c10a08895cbc2b0305c481dbf5303e80d5f861b65c5d2489d8b0543fc2af61b, humor.onnx: 8ec7c04407876ed1bcabe962a7741c3dc79a1a368ae733be6ac01984059ad064,
-  tagger.onnx: fdc6a2e4c331fea4dbc6eac88436b4dbcb398117c2d6adce14b81939b6194428, tokenizer.json: a4afc86a6cfaedceb892fdefad7ddeee02511e9c1816a7e7165da13a0a868e92}
-formerly: [default@b96ce4d9]
+  humor: {graph: humor, threshold: 0.26039}
+files: {empathy.onnx: 23149a4b78cc0d40d4ff52b0159b255a8449848e8f65e9056479c4a9a6c7e6f5, encoder.float.onnx: 034c82197294ef7d2a66b546cf5b6e134aac684c402fa66042133b3043a18d03,
+  encoder.half.onnx: 5d2f1c26d9799ac044ab840a50504259c46747b4029d260b8675e43b41b75d5a, encoder.int8.onnx: a8ff7c80a1f9bbb212e48941e576fd8f17de1b49a6b3c3c74e6571e1ae2c7b7e,
+  encoder.weights: 6faff107b3d0dc59423c01981b9e4f7f7443e0bb7b2806122d8431c9a1f5b366, humor.onnx: 7b63a9c42960da8569eeaf67f0745106d63730e1b916900a44c1c8bb0866de22,
+  tagger.onnx: 21de90371692f4194bad0b392fa406c694a0619ad6860d45906d4de9cc16bbd7, tokenizer.json: a4afc86a6cfaedceb892fdefad7ddeee02511e9c1816a7e7165da13a0a868e92}
+succeeds: [default@b96ce4d9, default@e43382b5]
