@@ -75,10 +75,12 @@ def _decisions(
     if base is None:
         return {"weights": weights, "seeking_threshold": threshold}
     old = base.manifest.analyzers["misc"]
+    gives_fa = any("FA" in turn.codes for session in plan.of("train") for turn in session.turns)
     return {
         "weights": {name: old["weights"].get(name, 1) or weight for name, weight in weights.items()},
         "seeking_threshold": old["seeking_threshold"] if old["seeking_threshold"] < _NEVER else threshold,
         "temperature": old.get("temperature", 1),
+        "facilitates_alone": old.get("facilitates_alone", False) and not gives_fa,  # Else the coders have shown where.
     }
 
 
@@ -168,9 +170,6 @@ def train(recipe: OwnRecipe, plan: Plan, exported: bool, work: Path, output: Pat
         short = [turn for talk in valid for turn in talk.turns if turn.category and not sentences(turn.text)[1:]]
         calibrating = valid if len(short) >= _LEAST_CALIBRATING else []
         decisions = _decisions(recipe, plan, base, codes, scheme.seeking)
-        # Coders who give FA have shown the model where they do.
-        if base and not any("FA" in turn.codes for session in plan.of("train") for turn in session.turns):
-            decisions["facilitates_alone"] = base.manifest.analyzers["misc"].get("facilitates_alone", False)
         write_tagging(recipe, coder, folder, publish, calibrating, **decisions)
         _write_heads(recipe, coder, plan, base, folder, publish)
 
