@@ -47,7 +47,8 @@ def test_a_snapshot_of_the_same_networks_goes_on_unchanged(engine, tmp_path):
     resealed = Engine(model=str(folder), device="cpu")
     resealed.restore(engine.snapshot())
     engine.forget("open")
-    assert_agree([*resealed.run(TURNS[4:])][:-1], unbroken[4:-1])
+    unbroken[-1]["model"] = resealed.model
+    assert_agree([*resealed.run(TURNS[4:])], unbroken[4:])
 
 
 @pytest.mark.parametrize("released", STORES.values())  # The two have the same networks, and so the same states.
