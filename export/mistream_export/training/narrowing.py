@@ -52,7 +52,8 @@ def _moments(encoder: Encoder, linear: ClippedLinear, turns: Sequence[Tokenized]
     moments = torch.zeros((linear.weight.shape[1] + 1,) * 2)
 
     def gather(_: ClippedLinear, given: tuple[Tensor]) -> None:
-        inputs = functional.pad(given[0].flatten(0, 1).clamp(*linear.limits.tolist()), (0, 1), value=1)
+        clipped = given[0].clamp(*linear.limits.tolist()) if linear.clips else given[0]
+        inputs = functional.pad(clipped.flatten(0, 1), (0, 1), value=1)
         moments.addmm_(inputs.T, inputs)
 
     with linear.register_forward_pre_hook(gather):
