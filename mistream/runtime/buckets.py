@@ -12,6 +12,9 @@ from mistream.runtime.graph import Graph
 
 _ROWS = (1, 8, 64)  # a live turn, what waits at a server, and a file's
 _WARM_UPS = 3  # onnxruntime allocates in the first runs of a shape, and captures it after them.
+# onnxruntime keeps captured graphs by thread, and while it captures one, CUDA refuses other threads' copies.
+# So all the engines of a process share one thread.
+_THREAD = ThreadPoolExecutor(1)
 
 
 class _Shape:
@@ -42,29 +45,24 @@ class _Shape:
         self._binding.synchronize_inputs()
         self._session.run_with_iobinding(self._binding, self._options)
         self._binding.synchronize_outputs()
-        return np.array(self._output.numpy()[:count])
+        output: NDArray[np.float32] = np.require(self._output.numpy(), requirements="OWNDATA")
+        return output[:count]
 
 
 class BucketedGraph(Graph):
     def __init__(self, session: onnxruntime.InferenceSession, device: str, buckets: Sequence[int], detail: str) -> None:
         super().__init__(session, device, detail)
-        self.buckets = tuple(sorted(buckets))
-        # onnxruntime keeps captured graphs by thread, and forbids replaying them from two at once.
-        self._thread = ThreadPoolExecutor(1)
+        self.buckets, self.most_rows = tuple(sorted(buckets)), _ROWS[-1]
         sizes = [(rows, length) for length in self.buckets[::-1] for rows in _ROWS[::-1]]
         self._shapes = {
-            size: self._thread.submit(_Shape, session, device, number, *size).result()
+            size: _THREAD.submit(_Shape, session, device, number, *size).result()
             for number, size in enumerate(sizes, 1)
         }
 
     def run(self, inputs: Mapping[str, NDArray[Any]]) -> list[NDArray[Any]]:
         count, length = inputs["ids"].shape
-        outputs = []
-        for start in range(0, count, _ROWS[-1]):
-            part = {name: array[start : start + _ROWS[-1]] for name, array in inputs.items()}
-            rows = next(rows for rows in _ROWS if rows >= len(part["ids"]))
-            outputs.append(self._thread.submit(self._shapes[rows, length].run, part))
-        return [np.concatenate([output.result() for output in outputs])]
+        rows = min(rows for rows in _ROWS if rows >= count)
+        return [_THREAD.submit(self._shapes[rows, length].run, inputs).result()]
 
     def agrees_with(self, reference: Graph, tolerance: float) -> bool:
         """Whether every shape, on padded ids that it was not captured with, gives what the reference does unpadded."""

@@ -3,6 +3,7 @@
 import contextlib
 import ctypes
 import io
+import re
 import sys
 from collections.abc import Iterator, Sequence
 
@@ -14,6 +15,8 @@ from mistream.runtime.graph import PROVIDERS, File, Graph, open_session
 _DEVICE = "cuda"
 _INSTALL = "install mistream with its `cuda` extra, which needs a driver for CUDA 13"
 _TOLERANCE = 0.02  # on a token's outputs, which are of the order of 1
+# onnxruntime gives the cause amid C++ signatures and source paths.
+_FAILURE = re.compile(r"\b[A-Z]+ failure \d+: [^;]*[^; ]|Failed to allocate memory")
 
 
 class NoCudaError(Exception):
@@ -36,7 +39,8 @@ def _explained() -> Iterator[None]:
     except NoCudaError:
         raise
     except Exception as error:  # onnxruntime's exceptions have no base class of their own.
-        cause = " ".join(str(error).split())[:300]
+        message = " ".join(str(error).split())
+        cause = found[0] if (found := _FAILURE.search(message)) else message[-300:]
         raise NoCudaError(f"the CUDA provider failed ({cause}); check `nvidia-smi` and {_INSTALL}") from None
 
 

@@ -30,6 +30,7 @@ def open_session(path: File, provider: object, *switches: str) -> onnxruntime.In
 
 class Graph:
     buckets: tuple[int, ...] = ()  # If there are any, `ids` must be padded with -1 to one of these lengths.
+    most_rows: int | None = None  # in one call
 
     def __init__(self, session: onnxruntime.InferenceSession, device: str, detail: str = "") -> None:
         self._session = session

@@ -16,7 +16,6 @@ from mistream_plugins.marks import blank_marks
 from mistream_plugins.segmentation import pieces, utterance_starts
 
 _BATCH_TOKENS = 256  # Larger batches fall out of the CPU's cache.
-_BUCKET_TOKENS = 8000
 _WORD = re.compile(r"[^\W_]")
 
 
@@ -97,8 +96,7 @@ class Encoder:
         results = [Result(shared=self._wordless)] * len(rows)
         unfinished: dict[int, NDArray[np.float32]] = {}  # the turns that are read in several pieces
         missing = [len(encoding) for encoding in encodings]
-        budget = _BUCKET_TOKENS if self._graph.buckets else _BATCH_TOKENS
-        for batch in same_size([self._padded(len(part[1])) for part in parts], budget):
+        for batch in same_size([self._padded(len(part[1])) for part in parts], _BATCH_TOKENS, self._graph.most_rows):
             clients = [rows[parts[place][0]].turn.role != "counselor" for place in batch]
             outputs = self._read([parts[place][1] for place in batch], clients)
             for place, tokens in zip(batch, outputs, strict=True):
