@@ -1,5 +1,6 @@
 """The engine: takes records, keeps every session's state, and gives events."""
 
+import contextlib
 import copy
 import itertools
 from collections.abc import Iterable, Iterator, Mapping
@@ -154,11 +155,22 @@ class Engine:
         """Drops a session, if it is open, without a summary."""
         self._sessions.pop(session, None)
 
-    def twin(self) -> Engine:
-        """An engine with no open session, which shares this one's loaded models and analyzers."""
+    def twin(self, only: str | None = None) -> Engine:
+        """An engine with no open session, which shares this one's loaded models and analyzers, or `only` one."""
         twin = copy.copy(self)
         twin._sessions = {}
+        if only:
+            twin.analyzers, twin._pipeline = [only], self._pipeline.only(only)
         return twin
+
+    @contextlib.contextmanager
+    def interrupting(self) -> Iterator[None]:
+        """Meanwhile, its twins at work in other threads soon raise KeyboardInterrupt, and are of no more use."""
+        self._pipeline.interrupted = True
+        try:
+            yield
+        finally:
+            self._pipeline.interrupted = False
 
     def _open(self, name: str) -> Session:
         if name not in self._sessions:

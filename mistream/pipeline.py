@@ -1,5 +1,6 @@
 """Runs the analyzers over a chunk of turns, in order, keeping each one's failure to itself."""
 
+import copy
 import dataclasses
 import threading
 import time
@@ -125,6 +126,7 @@ class Pipeline:
         self.specs, self._third_party = choice.specs, choice.third_party
         self._threads = runtime.threads
         self._cores = threading.Semaphore(runtime.threads)  # shared by the chunks that run at once
+        self.interrupted = False  # while True, the chunks under way in any thread raise KeyboardInterrupt
         self._analyzers: dict[str, Analyzer] = {}
         self.initial_states: dict[str, State] = {}
         for spec in self.specs:
@@ -154,6 +156,13 @@ class Pipeline:
     def timings(self) -> dict[str, Timing]:
         return {name: Timing(*work) for name, work in self._work.items()}
 
+    def only(self, name: str) -> Pipeline:
+        """One analyzer without those that it requires, for turns on which it reads none of their results."""
+        alone = copy.copy(self)
+        alone.specs = [dataclasses.replace(spec, requires=()) for spec in self.specs if spec.name == name]
+        alone._analyzers = {name: self._analyzers[name]}
+        return alone
+
     def run(self, jobs: Sequence[Job]) -> None:
         """With threads to spare, the concurrent analyzers work ahead of the others, a part of the chunk each."""
         size = min(_MOST_PART, len(jobs) // (2 * self._threads))
@@ -168,12 +177,15 @@ class Pipeline:
             with self._cores:
                 self._run(ahead, part)
 
-        with ThreadPoolExecutor(self._threads) as pool:
+        pool = ThreadPoolExecutor(self._threads)
+        try:
             stretches = _stretches(jobs, size)
             started = [pool.map(work_ahead, _parts(stretch, size)) for stretch in stretches]
             for stretch, work in zip(stretches, started, strict=True):
                 list(work)
                 self._run(behind, stretch)
+        finally:
+            pool.shutdown(cancel_futures=True)
 
     def _run(self, specs: Sequence[AnalyzerSpec], jobs: Sequence[Job]) -> None:
         waves = _waves(jobs)
@@ -193,6 +205,8 @@ class Pipeline:
                     _tally(name, wave)
 
     def _timed_step(self, name: str, jobs: Sequence[Job]) -> None:
+        if self.interrupted:
+            raise KeyboardInterrupt
         began = time.perf_counter()
         _step(name, self._analyzers[name], jobs)
         spent = time.perf_counter() - began

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 NO_CODE = "none"
 Codes = tuple[str, ...]
+_TOGETHER = 64  # sessions
 
 _MITI_MEASURES = ("questions", "reflections", "adherent", "non_adherent", "reflection_to_question", "percent_complex")
 
@@ -62,30 +63,38 @@ def _schemes(used: set[str]) -> list[_Scheme]:
     ]
 
 
-def _scored(engine: Engine, turns: Sequence[Turn], codes: Iterable[Codes]) -> Gathered:
-    coded = (replace(turn, codes=own) for turn, own in zip(turns, codes, strict=True))
-    events = list(engine.run(coded))
-    if error := next((event for event in events if event["type"] == "error"), None):
-        raise InputError(f"session {turns[0].session}: {error['message']}")
-    return next(gather(events))
+def _analysed(engine: Engine, sessions: Iterable[Sequence[Turn]]) -> Iterator[Gathered]:
+    """Several sessions at a time, which is faster. They may have one name."""
+    for group in itertools.batched(sessions, min(_TOGETHER, engine.config.max_sessions), strict=False):
+        numbered = (replace(turn, session=str(number)) for number, turns in enumerate(group) for turn in turns)
+        events = list(engine.run(numbered))
+        if error := next((event for event in events if event["type"] == "error"), None):
+            raise InputError(f"session {group[int(error['session'])][0].session}: {error['message']}")
+        yield from gather(events)
 
 
-def _both(engine: Engine, pair: Paired, seeking: bool) -> tuple[Gathered, Gathered, list[bool]]:
+def _second_codes(engine: Engine, pairs: Sequence[Paired], seeking: bool) -> Iterator[list[Codes | None]]:
+    """For each pair, the second coder's codes or else the model's."""
+    by_model = _analysed(engine.twin(), (pair.first for pair in pairs if pair.second is None))
+    for pair in pairs:
+        if pair.second is None:
+            own = (model_codes(event["results"]["misc"]) for event in next(by_model).turns)
+            yield [tuple(code for code in codes if seeking or code != "SEEK") for codes in own]
+        else:
+            yield [turn.codes for turn in pair.second]
+
+
+def _scored(
+    engine: Engine, turns: Sequence[Turn], seconds: Sequence[Codes | None]
+) -> tuple[list[Gathered], list[bool]]:
     """Each side's events, and which turns both coded. The other turns count for neither side."""
-    judged = [
-        one.codes is not None and other.codes is not None
-        for one, other in zip(pair.first, pair.second or pair.first, strict=True)
+    firsts = [turn.codes for turn in turns]
+    judged = [None not in both for both in zip(firsts, seconds, strict=True)]
+    sides = [
+        [replace(turn, codes=own if both else ()) for turn, own, both in zip(turns, codes, judged, strict=True)]
+        for codes in (firsts, seconds)
     ]
-
-    def scored(codes: Iterable[Iterable[str] | None]) -> Gathered:
-        kept = (tuple(own or ()) if both else () for own, both in zip(codes, judged, strict=True))
-        return _scored(engine, pair.first, kept)
-
-    first = scored(turn.codes for turn in pair.first)
-    if pair.second is not None:
-        return first, scored(turn.codes for turn in pair.second), judged
-    own = (model_codes(event["results"]["misc"]) for event in first.turns)
-    return first, scored([code for code in codes if seeking or code != "SEEK"] for codes in own), judged
+    return [*_analysed(engine.twin(only="fidelity"), sides)], judged
 
 
 def _cells(first: set[str], second: set[str]) -> Iterator[tuple[str, str]]:
@@ -148,9 +157,10 @@ def compare(engine: Engine, pairs: Sequence[Paired]) -> dict[str, Any]:
         schemes = [scheme for scheme in schemes if scheme in theirs]
     turns: list[tuple[Event, Event]] = []
     summaries = []
-    for pair in pairs if schemes else ():
-        # MISC has no Seeking Collaboration, so the model's is not held against a coder who uses only MISC.
-        first, second, judged = _both(engine, pair, seeking=not used.isdisjoint(MITI_ONLY))
+    # MISC has no Seeking Collaboration, so the model's is not held against a coder who uses only MISC.
+    second_codes = _second_codes(engine, pairs, seeking=not used.isdisjoint(MITI_ONLY))
+    for pair, codes in zip(pairs, second_codes, strict=True) if schemes else ():
+        (first, second), judged = _scored(engine, pair.first, codes)
         turns += itertools.compress(zip(first.turns, second.turns, strict=True), judged)
         if any(judged):
             summaries.append([replace(side, turns=[]) for side in (first, second)])

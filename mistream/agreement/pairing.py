@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from mistream.coding import normalize
 from mistream.contract import Problem, Record, Turn
 from mistream.errors import InputError
+from mistream.wire import check_record
 
 _WORD = re.compile(r"\w+")
 
@@ -27,6 +28,9 @@ def sessions_of(records: Iterable[Record]) -> tuple[dict[str, list[Turn]], list[
         if isinstance(record, Problem):
             problems.append(record)
         elif isinstance(record, Turn) and not record.partial:
+            if isinstance(refused := check_record(replace(record, codes=None)), Problem):
+                problems.append(refused)
+                continue
             codes = None
             try:
                 codes = None if record.codes is None else normalize(record.codes)

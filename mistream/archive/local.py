@@ -1,7 +1,6 @@
 """Analyses parcels in this process: with threads to spare, several at once, so that no core waits for a file."""
 
-import itertools
-import threading
+import sys
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import TYPE_CHECKING
@@ -22,10 +21,11 @@ class Local:
         # Third parties' analyzers are promised one thread.
         self.ahead = 0 if threads == 1 or self.on_cuda or engine.plugins else 2 * threads
         self._pool = ThreadPoolExecutor(threads)
-        self._closed = threading.Event()
+        # A thread that is back from a graph would otherwise idle up to 5 ms while another runs Python.
+        sys.setswitchinterval(0.0005)
 
     def start(self, parcel: Parcel) -> Callable[[], Replies]:
-        found = itertools.takewhile(lambda _: not self._closed.is_set(), replies(self._engine, parcel.records))
+        found = replies(self._engine, parcel.records)
         if self.ahead and len(parcel.records) <= self.parcel_records:  # A longer session's events are not held.
             blocks = self._pool.submit(pack, found)
             return lambda: unpack(blocks.result())
@@ -33,5 +33,5 @@ class Local:
 
     def close(self) -> None:
         """Gives up the parcels that were started."""
-        self._closed.set()
-        self._pool.shutdown(cancel_futures=True)
+        with self._engine.interrupting():
+            self._pool.shutdown(cancel_futures=True)

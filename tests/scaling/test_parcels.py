@@ -1,6 +1,7 @@
 """A file that is cut into parcels gives the events of one engine, in its order."""
 
 import threading
+import time
 
 import pytest
 from hypothesis import given, settings
@@ -95,3 +96,24 @@ def test_closing_gives_up_the_parcels_that_wait():
     threading.Timer(0.2, release.set).start()
     runner.close()
     assert {*seen} <= {"0", "1"}
+
+
+def test_closing_stops_a_parcel_midway_and_leaves_the_engine_usable():
+    seen, begun = [], threading.Event()
+
+    @per_turn("slow", state={"turns": 0})
+    def slow(row):
+        seen.append(row.index)
+        if not begun.is_set():
+            begun.set()
+            while not engine._pipeline.interrupted:
+                time.sleep(0.01)
+        return Result({})
+
+    engine = Engine(device="cpu", threads=2, disable=["encoder"], analyzers=[slow])
+    runner = Local(engine)
+    runner.start(Parcel([Turn("Well.", role="client")] * 500, True))
+    begun.wait()
+    runner.close()
+    assert seen == [0]
+    assert [event["type"] for event in engine.feed(Turn("Well.", role="client"))] == ["turn"]

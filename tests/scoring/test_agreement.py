@@ -4,6 +4,9 @@ import json
 
 import pytest
 
+from mistream import Engine, Turn
+from mistream.agreement.comparison import compare
+from mistream.agreement.pairing import Paired
 from mistream.agreement.statistics import icc
 from mistream.coding import counted_codes
 from mistream.examples import example_turns
@@ -81,6 +84,23 @@ def test_sessions_that_do_not_line_up_are_named_and_the_rest_compared(cli, saved
     assert "session b is left out: one coder has 2 turns and the other 4" in result.stderr
     assert "session c is left out" in result.stderr
     assert json.loads(result.stdout)["sessions"] == 1
+
+
+def test_a_turn_past_the_size_limit_is_named_and_the_rest_compared(cli, tmp_path):
+    sheet = tmp_path / "long.csv"
+    sheet.write_text(f"speaker,text,codes\nT,How are you?,Q\nClient,{'and so ' * 150_000},\nT,Why?,Q\n")
+    result = cli("agreement", sheet, status=1)
+    assert "line 3: the record is larger than the limit" in result.stderr
+    assert json.loads(result.stdout)["by_turn"][0]["turns"] == 2
+
+
+@pytest.mark.parametrize(("coders", "encoded"), [(1, 280), (2, 0)])
+def test_the_model_reads_each_turn_once_and_none_for_two_coders(coders, encoded):
+    sessions = [[Turn(**record) for record in coded(["Q"] * (1 + 2 * (number % 2)))] for number in range(70)]
+    engine = Engine(device="cpu", max_sessions=50)
+    found = compare(engine, [Paired(*[turns] * coders) for turns in sessions])
+    assert (found["sessions"], found["by_session"]["miti4.questions"]["means"][0]) == (70, 2)
+    assert engine.timings["encoder"].turns == encoded
 
 
 def test_a_file_without_codes_says_so(cli, saved):
