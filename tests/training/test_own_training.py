@@ -126,6 +126,13 @@ def test_the_default_adapts_to_a_corrected_sheet_and_keeps_what_the_sheet_does_n
     assert results(model)[-1].keys() == results("default")[-1].keys()
 
 
+@pytest.mark.parametrize(("code", "alone"), [("FI", True), ("FA", False)])
+def test_adapting_keeps_the_rule_for_okay_unless_the_coders_give_fa(tmp_path, lab_rows, write_table, code, alone):
+    rows = [row | {"codes": code} if "clinic" in row["text"] else row for row in lab_rows(sessions=5)]
+    model, _ = train(tmp_path, "kind: adapt\ntraining: {steps: 2}", write_table(tmp_path / "coded.csv", rows))
+    assert open_bundle(str(model)).manifest.analyzers["misc"]["facilitates_alone"] is alone
+
+
 def test_adapting_learns_the_level_of_a_labs_ratings(fresh, tmp_path, lab_rows, write_table):
     rows = [row | {"empathy": 1 + int(row["session"][1:]) % 2} for row in lab_rows()]
     recipe = f"kind: adapt\nbase: {fresh[0]}\ntraining: {{steps: 2}}"

@@ -26,10 +26,11 @@ def doctor(**flags: Any) -> None:
         f"{Path(path).name} on {graph.device}{graph.detail and f' ({graph.detail})'}"
         for path, graph in engine.runtime.graphs.items()
     ]
+    refused = f" ({'not every graph' if device == 'cuda' else 'not CUDA'}: {engine.runtime.no_cuda})"
     facts = {
         "mistream": f"{version('mistream')}, Python {platform.python_version()}, {platform.machine()}",
         "onnxruntime": f"{runtime.VERSION}, telemetry off",
-        "device": f"{device} (not CUDA: {engine.runtime.no_cuda})" if engine.runtime.no_cuda else device,
+        "device": device + refused if engine.runtime.no_cuda else device,
         "provider": runtime.PROVIDERS[device],
         "threads": engine.runtime.threads,
         "model": f"{engine.model}, hashes match, in {engine.bundle.folder}",
