@@ -47,19 +47,21 @@ def _graphs() -> Figures:
 
 def _archive(records: Records, copies: int, workers: int, folder: Path) -> Figures:
     copied = [record | {"session": f"{copy}-{record['session']}"} for copy in range(copies) for record in records]
-    file, _ = write_archive(copied, folder)
+    file, files = write_archive(copied, folder)
 
-    def rates(*flags: str) -> str:
-        times = [command_seconds("analyze", file, "--device", device, *flags, repeats=1) for device in _DEVICES]
+    def rates(path: Path, *flags: str) -> str:
+        times = [command_seconds("analyze", path, "--device", device, *flags, repeats=1) for device in _DEVICES]
         return "; ".join(f"{len(copied) / each:,.0f} turns/s" for each in times)
 
-    yield f"`analyze`, {len(copied):,} turns, launch to exit", rates()
+    yield f"`analyze`, {len(copied):,} turns, launch to exit", rates(file)
+    yield "The same with a file for each session", rates(files)
     with LocalCluster(folder / "dask") as cluster:
         for _ in range(workers):
             cluster.add_worker()
         flags = ("--threads", "1", "--cluster", cluster.address)
-        yield f"The same over {workers} workers on this machine, which first load the model", rates(*flags)
-        yield "The same again, with the model loaded", rates(*flags)
+        yield f"The same over {workers} workers on this machine, which first load the model", rates(file, *flags)
+        yield "The same again, with the model loaded", rates(file, *flags)
+        yield "The same with a file for each session", rates(files, *flags)
 
 
 @click.command()

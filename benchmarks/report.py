@@ -31,6 +31,7 @@ def _seconds(count: int, folder: Path) -> dict[str, float]:
     return {
         "`mistream report`, launch to exit": command_seconds("report", long, "-o", folder / "page.html"),
         "`mistream agreement`, launch to exit": command_seconds("agreement", coded),
+        "The same for two coders": command_seconds("agreement", coded, "--against", coded),
         "Writing the page alone": median_seconds(partial(render, events)),
         "Writing CSV alone": median_seconds(lambda: write_csv(rows(events), io.BytesIO())),
         "Writing xlsx alone": median_seconds(lambda: write_xlsx(rows(events), io.BytesIO())),

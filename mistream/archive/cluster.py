@@ -32,6 +32,7 @@ _LOST = (OSError, concurrent.futures.CancelledError)
 
 class Cluster:
     parcel_records = PARCEL_RECORDS
+    on_cuda = False
 
     def __init__(self, client: Client, address: str, patience: float, insecure: bool) -> None:
         self._client: Any = client
@@ -46,6 +47,7 @@ class Cluster:
 
     def prepare(self, engine: Engine, device: Device) -> None:
         """Has each worker load the engine, so that one which differs is refused before there is any output."""
+        self.on_cuda = device == "cuda"
         while not self._workers:
             time.sleep(0.1)
             self._look()

@@ -12,6 +12,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Protocol
 
+from mistream.archive.companies import Member, companies, shared_out
 from mistream.contract import Event, Record
 from mistream.errors import MistreamError
 
@@ -36,6 +37,10 @@ class Parcel:
 
 
 class Runner(Protocol):
+    @property
+    def on_cuda(self) -> bool:
+        """There the last digits vary in any case, so short files share a parcel."""
+
     @property
     def parcel_records(self) -> float:
         """How many records make a parcel."""
@@ -115,15 +120,19 @@ def _ahead[Item](items: Iterable[Item], runner: Runner) -> Iterator[Item]:
 
 
 def analysed[Label](
-    files: Iterable[tuple[Label, Sequence[Record]]], runner: Runner
+    files: Iterable[tuple[Label, Sequence[Record]]], runner: Runner, max_sessions: int = PARCEL_RECORDS
 ) -> Iterator[tuple[Label, int, Iterator[Event]]]:
     """For each file in turn, its label, its number of records and its events. Files are read as they are needed."""
 
-    def started() -> Iterator[tuple[tuple[int, Label, list[int]], Callable[[], Replies]]]:
-        for number, (label, records) in enumerate(files):
+    def started() -> Iterator[tuple[tuple[int, list[Member[Label]], list[int]], Callable[[], Replies]]]:
+        shared = int(min(PARCEL_RECORDS, runner.parcel_records, max_sessions)) if runner.on_cuda else 0
+        for number, (members, records) in enumerate(companies(files, shared)):
             route, parcels = _cut(records, runner.parcel_records)
             for parcel in parcels:
-                yield (number, label, route), runner.start(parcel)
+                yield (number, members, route), runner.start(parcel)
 
-    for (_, label, route), group in itertools.groupby(_ahead(started(), runner), lambda pair: pair[0]):
-        yield label, len(route), _merged(route, (wait for _, wait in group))
+    for (_, members, route), group in itertools.groupby(_ahead(started(), runner), lambda pair: pair[0]):
+        waits = (wait for _, wait in group)
+        shares = shared_out(members, next(waits)()) if members[1:] else [_merged(route, waits)]
+        for member, events in zip(members, shares, strict=True):
+            yield member.label, member.count, events

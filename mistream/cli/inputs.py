@@ -106,7 +106,7 @@ class Inputs:
             records, spans = segment.cut(records) if segment else (records, {})
             return (reading, spans), records
 
-        for (reading, spans), count, events in analysed(map(read, paths), runner):
+        for (reading, spans), count, events in analysed(map(read, paths), runner, self.engine.config.max_sessions):
             yield reading, self._batches(reading.path, spans, count, events)
 
     def events(self, segment: Segment | None, runner: Runner) -> Iterator[list[Event]]:

@@ -1,10 +1,13 @@
+import json
 import re
 from pathlib import Path
 
 import onnx
 import pytest
+from click.testing import CliRunner
 
 from mistream import Engine, Turn, UsageError
+from mistream.cli import main
 from mistream.examples import example_turns
 from mistream.runtime import PROVIDERS, cuda
 from mistream.runtime.buckets import BucketedGraph
@@ -46,6 +49,22 @@ def test_on_cuda_a_turn_alone_is_coded_as_in_a_batch(on_cuda):
             part | {"score": pytest.approx(part["score"], abs=1e-2)} for part in expected["misc"]["utterances"]
         ]
         assert found["empathy"]["score"] == pytest.approx(expected["empathy"]["score"], abs=1e-2)
+
+
+@pytest.mark.parametrize("max_sessions", [1, 100])
+def test_on_cuda_each_file_of_a_folder_gets_its_own_result(on_cuda, max_sessions, tmp_path):
+    talks, config = tmp_path / "talks", tmp_path / "config.yaml"
+    config.write_text(f"{{device: cuda, max_sessions: {max_sessions}}}")
+    talks.mkdir()
+    texts = {"a": ["What brings you in?"], "b": ["How was it?", "That sounds hard."], "c": ["Tell me more."]}
+    for name, said in texts.items():
+        (talks / f"{name}.txt").write_text("".join(f"Counselor: {text}\nClient: Well.\n" for text in said))
+    arguments = ["analyze", talks, "--config", config, "-o", tmp_path / "out"]
+    assert CliRunner().invoke(main, list(map(str, arguments))).exit_code == 0
+    for name, said in texts.items():
+        *turns, summary = map(json.loads, (tmp_path / "out" / f"{name}.jsonl").read_text().splitlines())
+        assert [turn["text"] for turn in turns[::2]] == said
+        assert (summary["session"], summary["turns"]) == (name, 2 * len(said))
 
 
 def test_the_encoder_is_captured_whole_in_float16_and_the_heads_stay_on_the_cpu(on_cuda):

@@ -2,6 +2,7 @@
 
 import threading
 import time
+from dataclasses import replace
 
 import pytest
 from hypothesis import given, settings
@@ -38,6 +39,30 @@ def test_ends_revisions_partials_and_problems_keep_their_places(bare, files, siz
     runner.parcel_records, runner.ahead = size, ahead
     found = [list(events) for _, _, events in analysed(enumerate(files), runner)]
     assert found == [list(bare.run(records)) for records in files]
+
+
+@settings(max_examples=200)
+@given(
+    files=st.lists(st.tuples(st.sampled_from("xyz"), st.lists(RECORDS, max_size=8)), max_size=6),
+    size=st.integers(1, 24),
+    ahead=st.integers(0, 3),
+)
+def test_files_that_share_a_parcel_keep_their_own_events(bare, files, size, ahead):
+    named = [[replace(r, session=r.session and prefix + r.session) for r in records] for prefix, records in files]
+    runner = Local(bare)
+    runner.on_cuda, runner.parcel_records, runner.ahead = True, size, ahead
+    found = [(label, count, list(events)) for label, count, events in analysed(enumerate(named), runner)]
+    assert found == [(label, len(records), list(bare.run(records))) for label, records in enumerate(named)]
+
+
+@pytest.mark.parametrize(("on_cuda", "sizes"), [(False, [800] * 5), (True, [1600, 1600, 800])])
+def test_only_on_cuda_do_short_files_share_a_parcel(bare, on_cuda, sizes):
+    runner, parcels = Local(bare), []
+    runner.on_cuda, start = on_cuda, runner.start
+    runner.start = lambda parcel: parcels.append(parcel) or start(parcel)
+    files = [(name, [Turn("Hello.", role="client", session=name)] * 800) for name in "abcde"]
+    assert [len(list(events)) for _, _, events in analysed(files, runner)] == [801] * 5
+    assert [len(parcel.records) for parcel in parcels] == sizes
 
 
 def test_files_are_read_only_a_few_parcels_ahead(bare):

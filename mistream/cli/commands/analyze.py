@@ -46,8 +46,8 @@ def _layout(form: str | None, by: str | None, file: Path | None, terminal: bool)
 @contextlib.contextmanager
 def _running(
     flags: dict[str, Any], cluster: str | None, wait: int | None, insecure: bool
-) -> Iterator[tuple[Inputs, Runner, Device]]:
-    """The inputs, what analyses them, and on which device."""
+) -> Iterator[tuple[Inputs, Runner]]:
+    """The inputs, and what analyses them."""
     from mistream.archive.local import Local
 
     if cluster is None:
@@ -55,7 +55,7 @@ def _running(
             raise click.UsageError("--cluster-wait and --insecure go with --cluster")
         inputs = open_inputs(**flags)
         with contextlib.closing(Local(inputs.engine)) as local:
-            yield inputs, local, "cuda" if local.on_cuda else "cpu"
+            yield inputs, local
         return
     if wants_timings():
         raise click.UsageError("--timings measures this computer's analyzers; time a few files without --cluster")
@@ -73,7 +73,7 @@ def _running(
     inputs = open_inputs(**flags)
     with connect(address, wait or _CLUSTER_WAIT, insecure) as workers:
         workers.prepare(inputs.engine, device)
-        yield inputs, workers, device
+        yield inputs, workers
 
 
 @click.command()
@@ -138,14 +138,14 @@ def analyze(
         results = Results(Path(folder))
         flags["is_result"] = results.includes
     with (
-        _running(flags, cluster, cluster_wait, insecure) as (inputs, runner, device),
+        _running(flags, cluster, cluster_wait, insecure) as (inputs, runner),
         results.held() if results else contextlib.nullcontext(),
         open_output(file, [*inputs.files, flags["config"], *inputs.engine.config.plugins]) as stream,
     ):
         if results:
             from mistream.cli.resuming import Resumption, settings_digest
 
-            given = settings_digest(inputs.engine, device, segment, take_reading(flags))
+            given = settings_digest(inputs.engine, "cuda" if runner.on_cuda else "cpu", segment, take_reading(flags))
             resumption = Resumption(inputs, results, layout if each else Layout("jsonl", "turn"), given, outcome)
             resumption.run(segment, runner)
             batches = resumption.events()
